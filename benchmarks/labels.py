@@ -1,7 +1,7 @@
 """`python -m benchmarks.labels DATA`: rebuild the tables in docs/labels.md."""
 
 import argparse
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from pathlib import Path
 
@@ -29,11 +29,9 @@ class Trial:
         self.image, self.truth, self.test = pictures.image, pictures.labels, pictures.is_test
         self.classes = sorted(set(self.truth.tolist()))
 
-    def index(self, labelled: Iterable[int], rows: Array | None = None) -> Index:
-        rows, shown = np.arange(len(self.truth)) if rows is None else rows, set(labelled)
-        items = [
-            Item(str(row), labels=(str(self.truth[row]),) if row in shown else ()) for row in rows
-        ]
+    def index(self, labels: Mapping[int, str], rows: Array | None = None) -> Index:
+        rows = np.arange(len(self.truth)) if rows is None else rows
+        items = [Item(str(r), labels=(str(labels[r]),) if r in labels else ()) for r in rows]
         texts = Features.blank(np.zeros(len(rows), bool))
         return Index.of(items, self.image[rows], texts, pretrained())
 
@@ -48,16 +46,21 @@ class Trial:
         return np.random.default_rng(seed).permutation(self.classes)[:count]
 
     def suggestions(
-        self, shots: int, seed: int, unknown: int = 0, only: Sequence[str] = ()
+        self, shots: int, seed: int, unknown: int = 0, only: Sequence[str] = (), slips: float = 0
     ) -> list[Suggestion]:
-        """For the source's test pictures, or else for all that were given no label."""
+        """For the source's test pictures, or else for all that were given no label.
+
+        The share `slips` of the labels goes to a picture that is drawn from any class.
+        """
         random = np.random.default_rng(seed)
         classes = sorted(random.permutation(self.classes)[unknown:].tolist())
         labelled = {
-            row
+            row: name
             for name in only or classes
             for row in random.permutation(np.flatnonzero((self.truth == name) & ~self.test))[:shots]
         }
+        for row in random.permutation(list(labelled))[: round(slips * len(labelled))]:
+            labelled[random.choice(np.flatnonzero(~self.test))] = labelled.pop(row)
         found = by_names(self.index(labelled), classes)
         return [s for s in found if self.test[s.row] or not (self.test.any() or s.row in labelled)]
 
@@ -96,10 +99,12 @@ def strangers(trial: Trial) -> None:
 
 
 def nicknamed(trial: Trial, shots: int, seed: int) -> float:
-    """The share right in three classes whose names say nothing, and which alone have labels."""
+    """The F1 of three classes whose names say nothing, and which alone have labels."""
     renamed = trial.renamed(dict(zip(trial.drawn(seed, len(NICKNAMES)), NICKNAMES, strict=True)))
     found = renamed.suggestions(shots, seed, only=NICKNAMES)
-    return renamed.right([one for one in found if renamed.truth[one.row] in NICKNAMES]).mean()
+    given = [one for one in found if one.label in NICKNAMES]
+    wanted = [one for one in found if renamed.truth[one.row] in NICKNAMES]
+    return 2 * renamed.right(given).sum() / (len(given) + len(wanted))
 
 
 def nicknames(trials: dict[str, Trial]) -> None:
@@ -112,9 +117,9 @@ def nicknames(trials: dict[str, Trial]) -> None:
 
 def review(trial: Trial, seed: int, shuffled: bool) -> list[float]:
     """Accuracy on the test pictures, as suggestions for the others are accepted or rejected."""
-    random, everything = np.random.default_rng(seed), trial.index([])
+    random, everything = np.random.default_rng(seed), trial.index({})
     pool = random.permutation(np.flatnonzero(~trial.test))[: int(0.9 * np.sum(~trial.test))]
-    accepted: list[int] = []
+    accepted: dict[int, str] = {}
     rejected: list[tuple[int, str]] = []
     test, curve = np.flatnonzero(trial.test), []
     for answers in range(0, ANSWERS[-1] + 1, BATCH):
@@ -126,7 +131,7 @@ def review(trial: Trial, seed: int, shuffled: bool) -> list[float]:
         queue = review_queue(index, len(pool) if shuffled else BATCH, trial.classes, rejected)
         for row, label, *_ in (queue[place] for place in random.permutation(len(queue))[:BATCH]):
             if label == trial.truth[pool[row]]:
-                accepted.append(pool[row])
+                accepted[pool[row]] = label
             else:
                 rejected.append((row, label))
     return curve

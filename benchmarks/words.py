@@ -91,8 +91,13 @@ def loser_rows(pascal: Pictures) -> Rows:
     yield [f"All {len(losers)} of {len(means)} that lose", *(f"{ap:.2f}" for ap in overall)]
 
 
-def after_marks(pictures: Pictures, trial: Trial, count: int, seed: int) -> list[float]:
-    """Each query's AP on half of the pictures, when its first results in the rest are marked."""
+def after_marks(
+    pictures: Pictures, trial: Trial, count: int, seed: int, slips: float = 0
+) -> list[float]:
+    """Each query's AP on half of the pictures, when its first results in the rest are marked.
+
+    The share `slips` of the marks is wrong.
+    """
     items = [Item(f"#{row}") for row in trial.gallery]
     texts = Features.blank(np.zeros(len(items), bool))
     index = Index.of(items, pictures.image, texts, pretrained())
@@ -102,11 +107,12 @@ def after_marks(pictures: Pictures, trial: Trial, count: int, seed: int) -> list
         wish, _ = wish_of(index, query)
         return matcher.rank(replace(wish, allowed=np.isin(trial.gallery, among)), EVERY).rows
 
-    found = []
+    found, random = [], np.random.default_rng(seed)
     for text, relevant in zip(trial.queries, trial.relevant, strict=True):
         if relevant[others].sum() >= 3:
             first = ranked(Query(text), pool)[:count]
-            like, unlike = ([f"#{r}" for r in first if relevant[r] == side] for side in (1, 0))
+            liked = relevant[first] ^ (random.random(count) < slips)
+            like, unlike = ([f"#{row}" for row in first[side]] for side in (liked, ~liked))
             rows = ranked(Query(text, like=like, unlike=unlike), others)
             found.append(average_precision([-np.arange(len(rows))], [relevant[rows]]).item())
     return found

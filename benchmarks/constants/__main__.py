@@ -12,11 +12,12 @@ import numpy as np
 
 from benchmarks.constants import goals
 from benchmarks.constants.training import Training
-from semalign.methods.match import match
+from semalign.methods.match import marks, match
 from semalign.search import calibration, guesses
 from semalign.semantics import zero_shot
 
 ROUNDS = 3
+VARIANCES = (2.0, 4.0, 8.0, 16.0, 32.0, 64.0)
 Values = dict[str, Any]
 Grids = dict[str, Sequence[Any]]
 
@@ -34,7 +35,7 @@ WORDS: dict[Callable[[Training], goals.Exercises], Grids] = {
     },
     goals.word_learning: {
         "commonness": (0.0, 0.25, 0.5, 0.75, 1.0),
-        "variances": [(least, 16.0, 64.0) for least in (1.0, 2.0, 4.0, 8.0)],
+        "variances": [(first, *(v for v in VARIANCES if v != first)) for first in VARIANCES[:3]],
         "RATE_SHARE": (0.1, 0.25, 0.5, 1.0, 2.0),
         "WEIGHT_VARIANCE": (0.01, 0.03, 0.1, 0.3, 1.0),
         "KNOWS_WORD": (-2, 0, 2, 4, 6),
@@ -43,7 +44,8 @@ WORDS: dict[Callable[[Training], goals.Exercises], Grids] = {
         "UNSAID": (0.0, 0.1, 0.25, 0.5, 0.75),
     },
     goals.marks: {
-        "MARK_VARIANCE": (0.3, 1.0, 3.0, 10.0, 30.0),
+        "MARK_VARIANCE": (4.0, 8.0, 16.0, 32.0, 64.0),
+        "LOCALITY": (0.5, 1.0, 2.0, 4.0, 8.0),
         "LIKENESS": (0.0, 1.0, 2.0, 4.0, 8.0),
     },
 }
@@ -58,8 +60,9 @@ LABELS: dict[Callable[[Training], goals.Exercises], Grids] = {
     goals.label_learning: {
         "PENALTY": (0.01, 0.03, 0.1, 0.3, 1.0),
         "SELF_TAUGHT": (0.0, 1.0, 2.0, 4.0, 8.0),
-        "TOLERANCE": (0.0, 0.02, 0.04, 0.06, 0.08),
-        "LIFT": (0.0, 50.0, 100.0, 200.0, 400.0),
+        "VOUCHERS": (1, 2, 3, 5, 10),
+        "LIFT": (100.0, 200.0, 300.0, 400.0, 600.0),
+        "GUESSES": (0, 1, 2, 4, 8),
         "ENOUGH": (1, 3, 5, 10, 20),
         "CLOSE": (0.1, 0.3, 0.5, 0.7, 0.9),
         "UNSUPPORTED": (0.4, 0.6, 0.8, 1.0, 1.2),
@@ -68,7 +71,7 @@ LABELS: dict[Callable[[Training], goals.Exercises], Grids] = {
         "NEIGHBOUR_WEIGHT": (0.0, 0.25, 0.5, 0.75, 1.0),
     },
 }
-METHODS = {"words": (WORDS, [match.Match, match, guesses]), "labels": (LABELS, [zero_shot])}
+METHODS = {"words": (WORDS, [match.Match, match, marks, guesses]), "labels": (LABELS, [zero_shot])}
 
 
 @contextmanager

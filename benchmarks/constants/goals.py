@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -26,6 +27,9 @@ ABSENT = (
 )  # fmt: skip
 """Things that Pascal lacks. None is among those that the benchmark asks for."""
 ABSENT_SHARE, QUERIES = 0.05, (80, 20)
+SLIPS = 0.1
+"""The share of marks and labels that mislead, in half of the exercises. People err, and a picture
+that shows several things may be labelled for the least of them."""
 KINDS = {
     "apple": ("Golden-Delicious", "Granny-Smith", "Pink-Lady", "Red-Delicious", "Royal-Gala"),
     "green apple": ("Golden-Delicious", "Granny-Smith"),
@@ -89,32 +93,32 @@ def marks(training: Training) -> Exercises:
     trials = [(emoji, emoji.trial(emoji.order(0), QUERIES))]
     trials += [(p, p.class_trial(p.order(0))) for p in (training.groceries, training.stamps)]
     for pictures, trial in trials:
-        for count in (10, 20):
-            yield partial(_marked, pictures, trial, count)
+        for count, slips in product((10, 20), (0, SLIPS)):
+            yield partial(_marked, pictures, trial, count, slips)
 
 
 def label_start(training: Training) -> Exercises:
     for pictures in (training.pascal, *training.labelled):
-        yield from _lists(training, pictures, shots=(0, 0, 0))
+        yield from _lists(training, pictures, [(0, 0)] * 3)
 
 
 def label_learning(training: Training) -> Exercises:
     """With a few labels, and also with names that say nothing."""
     for pictures in training.labelled:
-        yield from _lists(training, pictures, shots=(0, 1, 1, 5, 5))
+        yield from _lists(training, pictures, [(0, 0), *product((1, 5), (0, SLIPS))])
         trial = labels.Trial(pictures)
         yield from (partial(labels.nicknamed, trial, shots, seed=shots) for shots in (1, 5))
 
 
-def _lists(training: Training, pictures: Pictures, shots: Sequence[int]) -> Exercises:
-    """Every class listed, and a quarter left off.
+def _lists(training: Training, pictures: Pictures, cases: Sequence[tuple[int, float]]) -> Exercises:
+    """For each number of labels and share of slips: every class listed, and a quarter left off.
 
     No grocery is left off: "none of these" is not meant to tell one kind of apple from the rest.
     """
     trial = labels.Trial(pictures)
     quarter = 0 if pictures is training.groceries else len(trial.classes) // 4
-    for seed, count in enumerate(shots):
-        yield from (partial(_suggested, trial, count, seed, unknown) for unknown in (0, quarter))
+    for (seed, (shots, slips)), unknown in product(enumerate(cases), (0, quarter)):
+        yield partial(_suggested, trial, shots, seed, unknown, slips)
 
 
 def _found(trial: Trial, index: Index) -> float:
@@ -124,13 +128,13 @@ def _found(trial: Trial, index: Index) -> float:
     return (outcome.hits("match").average_precision().mean() + outcome.f1().mean() + 1 - error) / 3
 
 
-def _marked(pictures: Pictures, trial: Trial, count: int) -> float:
-    return float(np.mean(after_marks(pictures, trial, count, seed=count)))
+def _marked(pictures: Pictures, trial: Trial, count: int, slips: float) -> float:
+    return float(np.mean(after_marks(pictures, trial, count, seed=count, slips=slips)))
 
 
-def _suggested(trial: labels.Trial, shots: int, seed: int, unknown: int) -> float:
+def _suggested(trial: labels.Trial, shots: int, seed: int, unknown: int, slips: float) -> float:
     """The share right, less the squared error of the confidence."""
-    found = trial.suggestions(shots, seed, unknown)
+    found = trial.suggestions(shots, seed, unknown, slips=slips)
     truth = trial.truth[[one.row for one in found]]
     wanted = np.where(np.isin(truth, trial.drawn(seed, unknown)), NONE, truth)
     right = np.array([one.label for one in found]) == wanted

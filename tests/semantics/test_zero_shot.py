@@ -47,6 +47,14 @@ def test_labels_overrule_names_that_mislead_or_say_nothing(names):
     assert classifier.strangeness(vectors).max() < 0.5
 
 
+def test_one_wrong_label_does_not_take_a_class_from_a_good_name():
+    kinds = [0, 1, 2, 3] * 10
+    vectors = pictures(kinds, noise=0.02)
+    classifier = NameClassifier(NAMES, vectors, DECOYS).learn(vectors[1:2], labels([0]))
+    right = np.equal(guesses(classifier, vectors), kinds)
+    assert right[1::4].mean() > 0.5
+
+
 def test_a_pet_is_told_from_its_kind_though_only_the_pet_has_labels():
     kinds = [0, 1, 2, 3] * 10
     rex = 0.15 * np.eye(WIDTH)[1]  # To the encoder, class 0 is a fine example of class 1.

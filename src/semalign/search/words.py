@@ -4,7 +4,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from semalign.methods.match.lines import Lines
+from semalign.methods.match.marks import Marks
 from semalign.methods.match.stopping import likely_count
 from semalign.numeric.arrays import Array, Matrix, blocks, dense, sigmoid
 from semalign.numeric.ranking import top_k
@@ -79,21 +79,21 @@ class _Search:
         if not self.wanted:
             return found
         reasons = list(map(self._reason, found.word_match.tolist(), found.semantic.tolist()))
-        matches = likely_count(chances, counts)
+        matches = likely_count(chances, counts, absence=0 if len(full) else 1 - presence)
         return found._replace(probability=found.scores, reasons=reasons, matches=matches)
 
-    def _marks(self) -> Lines:
+    def _marks(self) -> Marks:
         """What the examples add to the log odds."""
         wish, cloud = self.wish, self.guesser.cloud
         pictures, texts = (wish.liked, wish.unliked), (wish.liked_texts, wish.unliked_texts)
         (liked, unliked), others = (
             (pictures, texts) if wish.target == "image" else (texts, pictures)
         )
-        marks = Lines.flat(width := len(cloud.centre))
-        if width and len(marked := stacked([liked, unliked])):
+        marks = Marks.none(cloud)
+        if len(cloud.centre) and len(marked := stacked([liked, unliked])):
             vectors, is_liked = marked.euclidean(), np.arange(len(marked)) < len(liked)
             odds = self.wanted.odds(vectors) if self.wanted else np.zeros(len(marked))
-            marks = self.guesser.match.feedback(vectors, is_liked, odds, cloud)
+            marks = Marks.learned(cloud, vectors, is_liked, odds)
         for examples, weight in zip(others, (1, -0.5), strict=True):
             if len(examples) and examples.shares_space_with(liked):
                 direction = dense(examples.values).mean(axis=0)
@@ -105,13 +105,13 @@ class _Search:
         if not self.wanted:
             return [self.wish.allowed]
         allowed, mentions = self.wish.allowed, self.wanted.mentions
-        if not (self.wanted.lines.slopes.any() or self.marks.slopes.any()):
+        if not (self.wanted.lines.slopes.any() or self.marks.direction.any()):
             allowed = allowed & mentions.any_word
         return [allowed & mentions.every_word, allowed & ~mentions.every_word]
 
     def _shortlist(self, k: int) -> Array:
         """The best of each group by their vectors, and all that hold one of the rarer words."""
-        direction = self.marks.slopes[:, 0] + (_direction(self.wanted) if self.wanted else 0)
+        direction = self.marks.direction + (_direction(self.wanted) if self.wanted else 0)
         direction = direction - 0.5 * sum(map(_direction, self.avoided))
         found = [self.guesser.shelf.shortlist(direction, k + SHORTLIST, g) for g in self.groups]
         for word in self.wanted.mentions.each if self.wanted else ():
@@ -132,7 +132,7 @@ class _Search:
         """For each row: its log odds by its vector, and by its words too; the chance that it is
         nothing to avoid; and its cosine with the words."""
         seen, odds, kept, cosines = judged = np.zeros((4, len(rows)))
-        judged[:2], kept[:] = self.marks.at(vectors)[:, 0], 1
+        judged[:2], kept[:] = self.marks.at(vectors), 1
         if wanted := self.wanted:
             seen += wanted.odds(vectors)
             odds += wanted.odds(vectors, rows)
@@ -153,7 +153,7 @@ class _Search:
         if not self.wanted or len(rows) > NAMESAKES:
             return sigmoid(odds / 4)
         closeness = self.wanted.mentions.closeness(rows)
-        is_seen = is_joint(self.guesser.index.model) or self.marks.slopes.any()
+        is_seen = is_joint(self.guesser.index.model) or self.marks.direction.any()
         return sigmoid((closeness + odds * (1 if is_seen else 0.02)) / 4)
 
     @staticmethod

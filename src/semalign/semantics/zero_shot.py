@@ -13,10 +13,12 @@ SCALE = 100.0
 PENALTY = 0.01
 SELF_TAUGHT = 4.0
 """Logits to a unit of cosine with the pictures that a class seems to have."""
-TOLERANCE, LIFT = 0.0, 400.0
-"""How far a name may trail the best on its own pictures, and the logits to a unit beyond that."""
-ENOUGH = 10
-"""A class with fewer labels also learns from its surest guesses, one for each label."""
+LIFT = 400.0
+"""Logits to each unit by which a name that says nothing trails the best on its own pictures."""
+VOUCHERS = 3
+"""So many pictures that a name fits best vouch for it, against the labelled ones that it misses."""
+GUESSES, ENOUGH = 4, 10
+"""For each label a class also learns from so many of its surest guesses, until it has enough."""
 SAME = 0.999
 CLOSE = 0.7
 """Above this centred cosine, a picture that agrees with another makes its answer surer."""
@@ -70,7 +72,7 @@ class NameClassifier:
             self.remember(vectors[certain], possible[certain])
         prior = self._shortfalls(vectors[certain], possible[certain]) * self._prototypes
         self._fit_weights(prior, vectors, possible, counts)
-        guessed, guesses = self._guesses(vectors, np.minimum(counts, ENOUGH - counts))
+        guessed, guesses = self._guesses(vectors, np.minimum(GUESSES * counts, ENOUGH - counts))
         if len(guessed):
             both = np.vstack([vectors, guessed]), np.vstack([possible, guesses])
             self._fit_weights(prior, *both, counts)
@@ -101,10 +103,16 @@ class NameClassifier:
         return sigmoid(self._evidence(vectors) + self._strange_odds)
 
     def _shortfalls(self, vectors: Array, labels: Array) -> Array:
-        """(L, 1) logits that a name lacks on its own labelled pictures, as a pet's name does."""
-        fits = self._by_name(vectors)
-        gaps = fits.max(axis=1, keepdims=True, initial=TYPICAL_FIT) - fits - TOLERANCE
-        return LIFT * _shrunk_means(gaps, labels, 0, 0.5).clip(0).astype(fits.dtype)[:, None]
+        """(L, 1) logits that a name lacks on its own labelled pictures, as a pet's name does.
+
+        Where a name finds pictures by itself, one that it misses is more likely just an odd one.
+        """
+        fits, found = self._by_name(vectors), np.sort(self._by_name(self._sample), axis=0)
+        fit = _shrunk_means(fits, labels, found[-VOUCHERS:].mean(axis=0), VOUCHERS)
+        says_nothing = sigmoid(SHARPNESS * (BARE_FIT - fit))
+        gaps = fits.max(axis=1, keepdims=True, initial=TYPICAL_FIT) - fits
+        lifts = LIFT * says_nothing * _shrunk_means(gaps, labels, 0, 0.5)
+        return lifts.astype(fits.dtype)[:, None]
 
     def _fit_weights(self, prior: Array, vectors: Array, possible: Array, counts: Array) -> None:
         # That a class has no label yet is no evidence against it, so it is not pushed away.
@@ -193,5 +201,5 @@ def _backgrounds(cosines: Array) -> Array:
     return offsets
 
 
-def _shrunk_means(values: Array, weights: Array, prior: float, count: float) -> Array:
+def _shrunk_means(values: Array, weights: Array, prior: float | Array, count: float) -> Array:
     return ((weights * values).sum(axis=0) + count * prior) / (weights.sum(axis=0) + count)

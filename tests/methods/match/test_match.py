@@ -25,6 +25,12 @@ def test_words_that_follow_from_the_pictures_earn_more_trust(sharpness, expected
     assert not Match().fit(VECTORS[:20], holds[:20]).finds_captions_complete()
 
 
+def test_captions_that_say_nothing_of_the_pictures_earn_less_trust_than_at_first():
+    holds = (np.random.default_rng(1).random((1000, 32)) < sigmoid(Match.intercept)).astype("f")
+    many, few = (Match().fit(VECTORS[:count], holds[:count]) for count in (1000, 20))
+    assert many.variance_ < few.variance_
+
+
 def test_more_captions_bring_the_chances_nearer_the_truth():
     match = Match().fit(VECTORS[:0], np.zeros(0))
     prior = match.prior(np.eye(16)[0], CLOUD)

@@ -32,3 +32,8 @@ def test_a_count_is_as_good_as_repeating():
 @pytest.mark.parametrize("chances", [[], [0.0], [0.03] * 500])
 def test_nothing_likely_is_no_match(chances):
     assert likely_count(np.array(chances)) == 0
+
+
+@pytest.mark.parametrize(("absence", "expected"), [(0, 3), (0.3, 3), (0.6, 0)])
+def test_nothing_is_the_best_answer_if_the_thing_is_probably_absent(absence, expected):
+    assert likely_count((1 - absence) * np.array([0.6, 0.5, 0.5]), absence=absence) == expected

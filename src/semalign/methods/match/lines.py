@@ -58,6 +58,12 @@ class Cloud:
         """About the centre, and of length one on average."""
         return (dense(vectors) - self.centre) / np.float32(self.radius)
 
+    def cosines(self, vectors: Matrix, points: Array) -> Array:
+        """(n, m), about the centre, with points of length one. Sparse vectors stay sparse."""
+        squares = squared_norms(vectors) - vectors @ self.centre * 2 + self.centre @ self.centre
+        lengths = np.sqrt(np.maximum(squares, TINY)) / self.radius
+        return self.lines(points.T).at(vectors) / lengths[:, None]
+
     def moments(self, directions: Array) -> tuple[float, float]:
         """The mean and standard deviation of the scores in all of some directions."""
         if (key := directions.tobytes()) not in self._moments:

@@ -27,9 +27,8 @@ SHARPNESS, PRESENT_ON_AVERAGE, PRESENT_AT_BEST = 2.5, 1.0, 2.5
 
 RATE_SHARE, WEIGHT_VARIANCE = 0.1, 1.0
 """The variances of a word's rate, as a share of the correction's, and of the prior's weight."""
-MARK_VARIANCE, LIKENESS = 10.0, 2.0
-"""The variance of what marks add, and how far the liked ones pull besides."""
-FEWEST_TO_CHOOSE = 50
+FEWEST_TO_CHOOSE, COMPLETE_FROM = 50, 16
+"""The captions that it takes to choose a variance, and the least that labels usually earn."""
 KNOWS_WORD = 0
 """The log odds, before any caption is seen, that the encoder knows a word."""
 SILENCES = 30
@@ -69,13 +68,13 @@ class Match(Estimator):
     Args:
         slope, intercept: The starting calibration.
         variances: The choices for that of the correction at a typical picture, before any caption
-            is seen. The first suits sentences, and the last suits labels.
+            is seen. The first serves until there are enough captions to choose by.
         commonness: How much of a picture's mean cosine with common words is taken off.
     """
 
     slope: Positive = 1.2
     intercept: float = -3.6
-    variances: tuple[Positive, ...] = (8.0, 16.0, 64.0)
+    variances: tuple[Positive, ...] = (8.0, 2.0, 4.0, 16.0, 32.0, 64.0)
     commonness: Share = 0.5
 
     def read_common_words(self, encode: Callable[[Sequence[str]], Array]) -> Self:
@@ -97,7 +96,7 @@ class Match(Estimator):
 
     def finds_captions_complete(self) -> bool:
         """Whether they follow from the pictures as labels do, and not as loosely as sentences."""
-        return self.variance_ > self.variances[0]
+        return self.variance_ >= COMPLETE_FROM
 
     def prior(self, direction: Array, cloud: Cloud) -> Lines:
         """The log odds by the score in a direction alone.
@@ -167,14 +166,6 @@ class Match(Estimator):
         found = scales[:, None] * most_probable(design, targets[:, None], offsets, weights[:, None])
         weight, rate, direction = np.split(found, [1, 2])
         return prior.plus(cloud.lines(weight * slopes + direction).scaled(1, rate[0]))
-
-    def feedback(self, marked: Matrix, liked: Array, odds: Array, cloud: Cloud) -> Lines:
-        """What marks add to the log odds, given those that the marked items had before."""
-        vectors = cloud.normalised(marked)
-        design = np.hstack([np.ones_like(vectors[:, :1]), vectors * MARK_VARIANCE**0.5])
-        found = most_probable(design, liked[:, None] * 1.0, odds[:, None], np.ones((1, 1)))
-        likeness = LIKENESS * (liked @ vectors) / max(liked.sum(), 1)
-        return cloud.lines(found[1:] * MARK_VARIANCE**0.5 + likeness[:, None])
 
     def _held_out_loss(self, pictures: Array, holds: Array, variance: float) -> float:
         design = np.hstack([np.full_like(pictures[:, :1], RATE_SHARE**0.5), pictures])

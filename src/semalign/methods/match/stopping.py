@@ -7,10 +7,11 @@ from semalign.numeric.arrays import Array
 LEAST_CHANCE = 0.05
 
 
-def likely_count(probabilities: Array, counts: Array | None = None) -> int:
+def likely_count(probabilities: Array, counts: Array | None = None, absence: float = 0) -> int:
     """The k of the best expected F1, `2 Σ(top k) p / (k + Σ p)`; 0 if no item is likely at all.
 
-    Each probability may stand for several items, as `counts` says.
+    Each probability may stand for several items, as `counts` says. An empty list is wholly
+    right if nothing fits, so its expected F1 is the chance of that, `absence`.
 
     >>> likely_count(np.array([0.1, 0.9, 0.6, 0.1])), likely_count(np.array([0.02, 0.01]))
     (2, 0)
@@ -20,4 +21,5 @@ def likely_count(probabilities: Array, counts: Array | None = None) -> int:
     order = np.argsort(-probabilities)
     sizes = np.ones(len(order)) if counts is None else counts[order]
     found, taken = (probabilities[order] * sizes).cumsum(), sizes.cumsum()
-    return round(taken[(found / (taken + found[-1])).argmax()])
+    expected = 2 * found / (taken + found[-1])
+    return round(taken[expected.argmax()]) if expected.max() > absence else 0
