@@ -16,7 +16,8 @@ from semalign.methods.match import marks, match
 from semalign.search import calibration, guesses
 from semalign.semantics import zero_shot
 
-ROUNDS = 3
+ROUNDS, MARGIN = 3, 0.0005
+"""Scores within the margin are as good as each other."""
 VARIANCES = (2.0, 4.0, 8.0, 16.0, 32.0, 64.0)
 Values = dict[str, Any]
 Grids = dict[str, Sequence[Any]]
@@ -29,7 +30,7 @@ WORDS: dict[Callable[[Training], goals.Exercises], Grids] = {
         "PLAIN_SLOPE": (0.8, 1.0, 1.2, 1.4, 1.6),
         "PLAIN_INTERCEPT": (-5.0, -4.5, -4.0, -3.5, -3.0),
         "WIDESPREAD": (0.05, 0.1, 0.2, 0.4, 0.8),
-        "PRESENT_ON_AVERAGE": (0.0, 1.0, 2.0, 3.0, 4.0),
+        "PRESENT_ON_AVERAGE": (0.5, 1.0, 1.5, 2.0, 2.5),
         "PRESENT_AT_BEST": (2.0, 2.5, 3.0, 3.5, 4.0),
         "SHARPNESS": (2.0, 2.5, 3.0, 3.5, 4.0),
     },
@@ -41,6 +42,7 @@ WORDS: dict[Callable[[Training], goals.Exercises], Grids] = {
         "KNOWS_WORD": (-2, 0, 2, 4, 6),
         "SILENCES": (10, 30, 100, 300, 1000),
         "DEPENDENCE": (0.0, 0.5, 1.0, 2.0, 4.0),
+        "LIFT_WITH_PRIOR": (0, 1, 2, 4, 6),
         "UNSAID": (0.0, 0.1, 0.25, 0.5, 0.75),
     },
     goals.marks: {
@@ -61,7 +63,7 @@ LABELS: dict[Callable[[Training], goals.Exercises], Grids] = {
         "PENALTY": (0.01, 0.03, 0.1, 0.3, 1.0),
         "SELF_TAUGHT": (0.0, 1.0, 2.0, 4.0, 8.0),
         "VOUCHERS": (1, 2, 3, 5, 10),
-        "LIFT": (100.0, 200.0, 300.0, 400.0, 600.0),
+        "LIFT": (50.0, 100.0, 200.0, 300.0, 400.0),
         "GUESSES": (0, 1, 2, 4, 8),
         "ENOUGH": (1, 3, 5, 10, 20),
         "CLOSE": (0.1, 0.3, 0.5, 0.7, 0.9),
@@ -85,7 +87,7 @@ def trying(values: Values, owners: Sequence[object]) -> Iterator[None]:
 
 
 def chosen(method: str, training: Training) -> Values:
-    """From the middle of every grid, each constant in turn takes its best value."""
+    """From the middle of every grid, each constant in turn moves to a good value."""
     groups, owners = METHODS[method]
     values = {name: grid[len(grid) // 2] for g in groups.values() for name, grid in g.items()}
     exercises = {goal: list(goal(training)) for goal in groups}
@@ -97,15 +99,21 @@ def chosen(method: str, training: Training) -> Values:
     for _ in range(ROUNDS):
         before = dict(values)
         for goal, grids in groups.items():
-            best = score(goal)
+            current = score(goal)
             for name, grid in grids.items():
-                scores = {values[name]: best}  # First, so that it wins a tie.
+                scores = {values[name]: current}
                 scores |= {v: score(goal, **{name: v}) for v in grid if v != values[name]}
-                values[name], best = max(scores.items(), key=lambda pair: pair[1])
+                values[name] = _nearest_good(grid, scores, values[name])
+                current = scores[values[name]]
                 print(name, *(f"{v}: {scores[v]:.4f}" for v in grid), sep="   ", flush=True)
         if values == before:
             break
     return values
+
+
+def _nearest_good(grid: Sequence[Any], scores: dict[Any, float], start: Any) -> Any:
+    good = [value for value in grid if scores[value] >= max(scores.values()) - MARGIN]
+    return min(good, key=lambda v: (abs(grid.index(v) - grid.index(start)), -scores[v]))
 
 
 def _owner(name: str, owners: Sequence[object]) -> object:

@@ -8,29 +8,29 @@ import numpy as np
 from semalign.numeric.arrays import Array, sigmoid, softmax, unit_rows
 
 # Those with a grid in benchmarks/constants are chosen on training pictures: see docs/constants.md.
-SCALE = 100.0
+SCALE = 65.0
 """Logits to a unit of cosine."""
 PENALTY = 0.01
 SELF_TAUGHT = 4.0
 """Logits to a unit of cosine with the pictures that a class seems to have."""
-LIFT = 400.0
+LIFT = 200.0
 """Logits to each unit by which a name that says nothing trails the best on its own pictures."""
-VOUCHERS = 3
+VOUCHERS = 10
 """So many pictures that a name fits best vouch for it, against the labelled ones that it misses."""
-GUESSES, ENOUGH = 4, 10
+GUESSES, ENOUGH = 2, 5
 """For each label a class also learns from so many of its surest guesses, until it has enough."""
 SAME = 0.999
 CLOSE = 0.7
 """Above this centred cosine, a picture that agrees with another makes its answer surer."""
-UNSUPPORTED = 0.6
+UNSUPPORTED = 0.8
 """What the logits of a picture count for when no other agrees with it."""
 
-BEST_FIT, TYPICAL_FIT, BARE_FIT = 0.2, 0.09, 0.07
+BEST_FIT, TYPICAL_FIT, BARE_FIT = 0.2, 0.1, 0.075
 """How far a name's cosine with its own pictures lies above the decoys', down to doubtful ones."""
 SHARPNESS = 100.0
-LIKENESS = 0.05
+LIKENESS = 0.1
 """The fit of a picture that is just like a class's labelled ones."""
-NEIGHBOUR_SHARE, NEIGHBOUR_WEIGHT = 0.01, 0.75
+NEIGHBOUR_SHARE, NEIGHBOUR_WEIGHT = 0.01, 0.5
 MAX_STRANGERS = 0.2
 PSEUDO_COUNT = 10
 
@@ -70,12 +70,14 @@ class NameClassifier:
         counts = possible[certain].sum(axis=0)
         if certain.any():
             self.remember(vectors[certain], possible[certain])
+        # A class with no label keeps its surest picture, or a lifted name would take all its kin.
+        anchors = self._guesses(vectors, (counts == 0) & certain.any(), apart=CLOSE)
         prior = self._shortfalls(vectors[certain], possible[certain]) * self._prototypes
         self._fit_weights(prior, vectors, possible, counts)
-        guessed, guesses = self._guesses(vectors, np.minimum(GUESSES * counts, ENOUGH - counts))
-        if len(guessed):
-            both = np.vstack([vectors, guessed]), np.vstack([possible, guesses])
-            self._fit_weights(prior, *both, counts)
+        guesses = self._guesses(vectors, np.minimum(GUESSES * counts, ENOUGH - counts), apart=SAME)
+        points, masks = map(np.vstack, zip((vectors, possible), anchors, guesses, strict=True))
+        if len(points) > len(vectors):
+            self._fit_weights(prior, points, masks, counts)
         return self
 
     def remember(self, vectors: Array, labels: Array) -> None:
@@ -121,9 +123,12 @@ class NameClassifier:
         logits = self._logits(vectors) + (possible.sum(axis=1) == 1)[:, None] * head_start
         self._weights = prior + _regress(self._points(vectors), logits, possible)
 
-    def _guesses(self, known: Array, wanted: Array) -> tuple[Array, Array]:
-        """Each class's surest other pictures, at most as many as `wanted`, and their masks."""
-        others = self._sample[self._cosines(known).max(axis=0, initial=0) < SAME]
+    def _guesses(self, known: Array, wanted: Array, apart: float) -> tuple[Array, Array]:
+        """Each class's surest pictures, at most as many as `wanted`, and their masks.
+
+        Their cosines with the `known` ones are all under `apart`.
+        """
+        others = self._sample[self._cosines(known).max(axis=0, initial=0) < apart]
         shares = softmax(self._logits(others))
         is_best = shares.argmax(axis=1)[:, None] == np.arange(len(wanted))
         masks = is_best & (np.argsort(-shares * is_best, axis=0).argsort(axis=0) < wanted)

@@ -11,7 +11,7 @@ from semalign.methods.match.logistic import most_probable
 from semalign.numeric.arrays import Array, Matrix, unit_rows
 
 # These are chosen on training pictures: see docs/constants.md.
-MARK_VARIANCE, LOCALITY = 30.0, 2.0
+MARK_VARIANCE, LOCALITY = 32.0, 2.0
 """The variance of what marks add at an item, and how fast that fades as the cosine falls."""
 LIKENESS = 2.0
 """How far the liked items pull besides."""

@@ -22,8 +22,8 @@ COMMON_WORDS = (
 # The starting calibration. The peak is the mean z of the best pictures.
 PEAK_SHARE, USUAL_PEAK, PEAK_SLOPE = 0.005, 3.4, 0.75
 # These take the cosine in standard deviations of the common words' cosines.
-PLAIN_SLOPE, PLAIN_INTERCEPT, WIDESPREAD = 1.4, -4.0, 0.2
-SHARPNESS, PRESENT_ON_AVERAGE, PRESENT_AT_BEST = 2.5, 1.0, 2.5
+PLAIN_SLOPE, PLAIN_INTERCEPT, WIDESPREAD = 1.2, -4.0, 0.2
+SHARPNESS, PRESENT_ON_AVERAGE, PRESENT_AT_BEST = 3.0, 1.0, 3.0
 
 RATE_SHARE, WEIGHT_VARIANCE = 0.1, 1.0
 """The variances of a word's rate, as a share of the correction's, and of the prior's weight."""
@@ -72,8 +72,8 @@ class Match(Estimator):
         commonness: How much of a picture's mean cosine with common words is taken off.
     """
 
-    slope: Positive = 1.2
-    intercept: float = -3.6
+    slope: Positive = 1.4
+    intercept: float = -3.9
     variances: tuple[Positive, ...] = (8.0, 2.0, 4.0, 16.0, 32.0, 64.0)
     commonness: Share = 0.5
 
