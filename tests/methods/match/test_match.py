@@ -31,6 +31,14 @@ def test_captions_that_say_nothing_of_the_pictures_earn_less_trust_than_at_first
     assert many.variance_ < few.variance_
 
 
+def test_without_a_joint_encoder_the_captions_keep_the_whole_variance():
+    weights = np.random.default_rng(2).normal(0, 8**0.5, (16, 200))
+    chances = sigmoid(CLOUD.normalised(VECTORS[:1000]) @ weights + Match.intercept)
+    holds = (np.random.default_rng(1).random(chances.shape) < chances).astype(np.float32)
+    joint = Match().read_common_words(lambda texts: VECTORS[: len(texts)])
+    assert [match.fit(VECTORS[:1000], holds).variance_ for match in (Match(), joint)] == [8, 4]
+
+
 def test_more_captions_bring_the_chances_nearer_the_truth():
     match = Match().fit(VECTORS[:0], np.zeros(0))
     prior = match.prior(np.eye(16)[0], CLOUD)

@@ -85,12 +85,14 @@ class Match(Estimator):
     def fit(self, vectors: Matrix, holds: Array) -> Self:
         """Choose the variance by how well pictures predict some words, `holds`, when held out.
 
-        There is no prior in this, so no word is encoded. The prior takes half of the variance.
+        There is no prior in this, so no word is encoded. A joint encoder's prior will explain half
+        of the variance that is found.
         """
         self.variance_ = self.variances[0]
         if len(holds) >= FEWEST_TO_CHOOSE and holds.size:
             pictures = Cloud(vectors).normalised(vectors)
-            losses = [self._held_out_loss(pictures, holds, 2 * each) for each in self.variances]
+            totals = np.multiply(self.variances, 2 if hasattr(self, "common_") else 1).tolist()
+            losses = [self._held_out_loss(pictures, holds, total) for total in totals]
             self.variance_ = self.variances[np.argmin(losses)]
         return self
 
