@@ -70,11 +70,12 @@ class NameClassifier:
         counts = possible[certain].sum(axis=0)
         if certain.any():
             self.remember(vectors[certain], possible[certain])
+        nearest = self._cosines(vectors).max(axis=0, initial=0)
         # A class with no label keeps its surest picture, or a lifted name would take all its kin.
-        anchors = self._guesses(vectors, (counts == 0) & certain.any(), apart=CLOSE)
+        anchors = self._guesses(nearest < CLOSE, (counts == 0) & certain.any())
         prior = self._shortfalls(vectors[certain], possible[certain]) * self._prototypes
         self._fit_weights(prior, vectors, possible, counts)
-        guesses = self._guesses(vectors, np.minimum(GUESSES * counts, ENOUGH - counts), apart=SAME)
+        guesses = self._guesses(nearest < SAME, np.minimum(GUESSES * counts, ENOUGH - counts))
         points, masks = map(np.vstack, zip((vectors, possible), anchors, guesses, strict=True))
         if len(points) > len(vectors):
             self._fit_weights(prior, points, masks, counts)
@@ -123,12 +124,9 @@ class NameClassifier:
         logits = self._logits(vectors) + (possible.sum(axis=1) == 1)[:, None] * head_start
         self._weights = prior + _regress(self._points(vectors), logits, possible)
 
-    def _guesses(self, known: Array, wanted: Array, apart: float) -> tuple[Array, Array]:
-        """Each class's surest pictures, at most as many as `wanted`, and their masks.
-
-        Their cosines with the `known` ones are all under `apart`.
-        """
-        others = self._sample[self._cosines(known).max(axis=0, initial=0) < apart]
+    def _guesses(self, among: Array, wanted: Array) -> tuple[Array, Array]:
+        """Each class's surest pictures in a part of the sample, up to `wanted`, and their masks."""
+        others = self._sample[among]
         shares = softmax(self._logits(others))
         is_best = shares.argmax(axis=1)[:, None] == np.arange(len(wanted))
         masks = is_best & (np.argsort(-shares * is_best, axis=0).argsort(axis=0) < wanted)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semalign.numeric.arrays import Array, Matrix, dense, squared_norms
+from semalign.numeric.arrays import Array, Matrix, dense, squared_distances, squared_norms
 
 TINY = 1e-6
 
@@ -60,9 +60,8 @@ class Cloud:
 
     def cosines(self, vectors: Matrix, points: Array) -> Array:
         """(n, m), about the centre, with points of length one. Sparse vectors stay sparse."""
-        squares = squared_norms(vectors) - vectors @ self.centre * 2 + self.centre @ self.centre
-        lengths = np.sqrt(np.maximum(squares, TINY)) / self.radius
-        return self.lines(points.T).at(vectors) / lengths[:, None]
+        lengths = np.sqrt(np.maximum(squared_distances(vectors, self.centre[None]), TINY))
+        return self.lines(points.T).at(vectors) * self.radius / lengths
 
     def moments(self, directions: Array) -> tuple[float, float]:
         """The mean and standard deviation of the scores in all of some directions."""

@@ -91,8 +91,8 @@ class Match(Estimator):
         self.variance_ = self.variances[0]
         if len(holds) >= FEWEST_TO_CHOOSE and holds.size:
             pictures = Cloud(vectors).normalised(vectors)
-            totals = np.multiply(self.variances, 2 if hasattr(self, "common_") else 1).tolist()
-            losses = [self._held_out_loss(pictures, holds, total) for total in totals]
+            factor = 2 if hasattr(self, "common_") else 1
+            losses = [self._held_out_loss(pictures, holds, factor * v) for v in self.variances]
             self.variance_ = self.variances[np.argmin(losses)]
         return self
 
