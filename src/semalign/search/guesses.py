@@ -22,7 +22,7 @@ HOLDERS, NEAR_OTHERS, FAR_OTHERS = 200, 300, 200
 LIFT_WITH_PRIOR, LIFT_ALONE = 2, 6
 """What an item's holding a word adds to that word's log odds."""
 LACKS_SERIAL = -12
-UNSAID = 0.5
+UNSAID = 0.75
 """The share of the prior's chance that captions leave, unless they are complete and hold the query.
 Labels may call green apples "Granny Smith", and keep "green" and "apple" for peppers and juice."""
 KNOWN_FROM = 3

@@ -20,7 +20,7 @@ COMMON_WORDS = (
 
 # Those with a grid in benchmarks/constants are chosen on training pictures: see docs/constants.md.
 # The starting calibration. The peak is the mean z of the best pictures.
-PEAK_SHARE, USUAL_PEAK, PEAK_SLOPE = 0.005, 3.4, 0.75
+PEAK_SHARE, USUAL_PEAK, PEAK_RISE, PEAK_FALL = 0.005, 3.4, 1.25, 0.5
 # These take the cosine in standard deviations of the common words' cosines.
 PLAIN_SLOPE, PLAIN_INTERCEPT, WIDESPREAD = 1.2, -4.0, 0.2
 SHARPNESS, PRESENT_ON_AVERAGE, PRESENT_AT_BEST = 3.0, 1.0, 3.0
@@ -72,8 +72,8 @@ class Match(Estimator):
         commonness: How much of a picture's mean cosine with common words is taken off.
     """
 
-    slope: Positive = 1.4
-    intercept: float = -3.9
+    slope: Positive = 1.3
+    intercept: float = -4.2
     variances: tuple[Positive, ...] = (8.0, 2.0, 4.0, 16.0, 32.0, 64.0)
     commonness: Share = 0.5
 
@@ -104,11 +104,13 @@ class Match(Estimator):
         """The log odds by the score in a direction alone.
 
         Where the best pictures stand far out, those that only resemble them have a high z too.
+        Where none stands out, it is often because many fit.
         """
         line = cloud.standardised(direction)
         scores = np.sort(line.at(cloud.vectors)[:, 0])
         peak = scores[-max(int(PEAK_SHARE * len(scores)), 1) :].mean()
-        return line.scaled(self.slope, self.intercept - PEAK_SLOPE * (peak - USUAL_PEAK))
+        shift = (PEAK_RISE if peak < USUAL_PEAK else PEAK_FALL) * (USUAL_PEAK - peak)
+        return line.scaled(self.slope, self.intercept + shift)
 
     def pretrained(self, query: Array, cloud: Cloud) -> Lines:
         """The log odds by a joint encoder alone.
