@@ -14,7 +14,8 @@ from semalign.numeric.arrays import Array
 from semalign.numeric.feature_matrix import Features
 from semalign.search.index import Index
 from semalign.search.review import review_queue
-from semalign.search.suggestions import NONE, Suggestion, by_names, learned, vectors_of
+from semalign.search.suggestions import NONE, Suggestion, by_names, learned
+from semalign.semantics.zero_shot import NameClassifier
 
 SEEDS, SHOTS, UNKNOWN = range(3), (0, 1, 5), 5
 CONFIDENCES = ((0.0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 1.0))
@@ -67,6 +68,11 @@ class Trial:
     def right(self, suggestions: Sequence[Suggestion]) -> Array:
         return np.array([one.label == self.truth[one.row] for one in suggestions])
 
+    def accuracy(self, classifier: NameClassifier, rows: Array) -> float:
+        """Where "none of these" is no answer."""
+        best = classifier.probabilities(self.image[rows].values).argmax(axis=1)
+        return float(np.mean(np.array(self.classes)[best] == self.truth[rows]))
+
 
 def accuracy(trials: dict[str, Trial]) -> None:
     rows, calibration = [], []
@@ -117,7 +123,7 @@ def nicknames(trials: dict[str, Trial]) -> None:
 
 def review(trial: Trial, seed: int, shuffled: bool) -> list[float]:
     """Accuracy on the test pictures, as suggestions for the others are accepted or rejected."""
-    random, everything = np.random.default_rng(seed), trial.index({})
+    random = np.random.default_rng(seed)
     pool = random.permutation(np.flatnonzero(~trial.test))[: int(0.9 * np.sum(~trial.test))]
     accepted: dict[int, str] = {}
     rejected: list[tuple[int, str]] = []
@@ -125,9 +131,7 @@ def review(trial: Trial, seed: int, shuffled: bool) -> list[float]:
     for answers in range(0, ANSWERS[-1] + 1, BATCH):
         index = trial.index(accepted, pool)
         if answers in ANSWERS:
-            classifier = learned(index, trial.classes, rejected)
-            best = classifier.probabilities(vectors_of(everything, test)).argmax(axis=1)
-            curve.append(np.mean(np.array(trial.classes)[best] == trial.truth[test]))
+            curve.append(trial.accuracy(learned(index, trial.classes, rejected), test))
         queue = review_queue(index, len(pool) if shuffled else BATCH, trial.classes, rejected)
         for row, label, *_ in (queue[place] for place in random.permutation(len(queue))[:BATCH]):
             if label == trial.truth[pool[row]]:

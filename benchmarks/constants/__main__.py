@@ -14,7 +14,7 @@ from benchmarks.constants import goals
 from benchmarks.constants.training import Training
 from semalign.methods.match import marks, match
 from semalign.search import calibration, guesses
-from semalign.semantics import zero_shot
+from semalign.semantics import bumps, zero_shot
 
 ROUNDS, MARGIN = 3, 0.0005
 """Scores within the margin are as good as each other."""
@@ -23,10 +23,13 @@ Values = dict[str, Any]
 Grids = dict[str, Sequence[Any]]
 
 WORDS: dict[Callable[[Training], goals.Exercises], Grids] = {
+    goals.word_calibration: {
+        "slope": (1.0, 1.1, 1.2, 1.3, 1.4),
+        "intercept": (-4.2, -4.05, -3.9, -3.75, -3.6),
+    },
     goals.word_start: {
-        "slope": (0.8, 1.0, 1.2, 1.4, 1.6),
-        "intercept": (-4.5, -4.2, -3.9, -3.6, -3.3),
-        "PEAK_SLOPE": (0.0, 0.25, 0.5, 0.75, 1.0),
+        "PEAK_RISE": (0.25, 0.5, 0.75, 1.0, 1.25),
+        "PEAK_FALL": (0.0, 0.25, 0.5, 0.75, 1.0),
         "PLAIN_SLOPE": (0.8, 1.0, 1.2, 1.4, 1.6),
         "PLAIN_INTERCEPT": (-5.0, -4.5, -4.0, -3.5, -3.0),
         "WIDESPREAD": (0.05, 0.1, 0.2, 0.4, 0.8),
@@ -53,15 +56,17 @@ WORDS: dict[Callable[[Training], goals.Exercises], Grids] = {
 }
 LABELS: dict[Callable[[Training], goals.Exercises], Grids] = {
     goals.label_start: {
-        "SCALE": (30.0, 40.0, 50.0, 65.0, 80.0, 100.0),
         "BARE_FIT": (0.05, 0.06, 0.065, 0.07, 0.075, 0.08, 0.09),
         "TYPICAL_FIT": (0.08, 0.09, 0.1, 0.11, 0.12),
         "SHARPNESS": (25.0, 50.0, 100.0, 200.0, 400.0),
         "MAX_STRANGERS": (0.1, 0.2, 0.3, 0.4, 0.5),
     },
     goals.label_learning: {
-        "PENALTY": (0.01, 0.03, 0.1, 0.3, 1.0),
+        "SCALE": (30.0, 40.0, 50.0, 65.0, 80.0, 100.0),
+        "PENALTY": (0.001, 0.003, 0.01, 0.03, 0.1),
+        "LOCALITY": (0.25, 0.5, 1.0, 2.0, 4.0),
         "SELF_TAUGHT": (0.0, 1.0, 2.0, 4.0, 8.0),
+        "ROUNDS": (1, 2, 3, 5, 8),
         "VOUCHERS": (1, 2, 3, 5, 10),
         "LIFT": (50.0, 100.0, 200.0, 300.0, 400.0),
         "GUESSES": (0, 1, 2, 4, 8),
@@ -73,7 +78,10 @@ LABELS: dict[Callable[[Training], goals.Exercises], Grids] = {
         "NEIGHBOUR_WEIGHT": (0.0, 0.25, 0.5, 0.75, 1.0),
     },
 }
-METHODS = {"words": (WORDS, [match.Match, match, marks, guesses]), "labels": (LABELS, [zero_shot])}
+METHODS = {
+    "words": (WORDS, [match.Match, match, marks, guesses]),
+    "labels": (LABELS, [zero_shot, bumps]),
+}
 
 
 @contextmanager

@@ -11,9 +11,10 @@ from benchmarks import labels
 from benchmarks.constants.training import Training
 from benchmarks.pictures import Pictures
 from benchmarks.words import EVERY, GALLERY, absent_trial, after_marks, rot13
+from semalign.numeric.arrays import sample_rows
 from semalign.search.index import Index
 from semalign.search.scoring import Trial
-from semalign.search.suggestions import NONE
+from semalign.search.suggestions import NONE, by_names, learned
 
 Exercises = Iterator[Callable[[], float]]
 
@@ -41,6 +42,12 @@ KINDS = {
     "red tomato": ("Beef-Tomato", "Regular-Tomato", "Vine-Tomato"),
 }
 """Words for groceries whose labels call them otherwise, and may keep those words for others."""
+
+
+def word_calibration(training: Training) -> Exercises:
+    """Pascal with no caption. F1 has no say here, since it rewards bold probabilities."""
+    pascal = training.pascal
+    yield partial(_likelihood, pascal.trial(pascal.order(0), (EVERY, 0)), pascal.showing({}))
 
 
 def word_start(training: Training) -> Exercises:
@@ -103,11 +110,12 @@ def label_start(training: Training) -> Exercises:
 
 
 def label_learning(training: Training) -> Exercises:
-    """With a few labels, and also with names that say nothing."""
+    """With a few labels, with names that say nothing, and with suggestions accepted or rejected."""
     for pictures in training.labelled:
         yield from _lists(training, pictures, [(0, 0), *product((1, 5), (0, SLIPS))])
         trial = labels.Trial(pictures)
         yield from (partial(labels.nicknamed, trial, shots, seed=shots) for shots in (1, 5))
+        yield from (partial(_reviewed, trial, share) for share in (0.05, 0.1, 0.2))
 
 
 def _lists(training: Training, pictures: Pictures, cases: Sequence[tuple[int, float]]) -> Exercises:
@@ -128,6 +136,13 @@ def _found(trial: Trial, index: Index) -> float:
     return (outcome.hits("match").average_precision().mean() + outcome.f1().mean() + 1 - error) / 3
 
 
+def _likelihood(trial: Trial, index: Index) -> float:
+    """Its logarithm, for each relevant picture. The floor spares a query that found nothing."""
+    chances = trial.run(index).scores["match"]
+    given = np.where(trial.relevant, chances, 1 - chances).clip(1e-3)
+    return np.log(given).sum() / trial.relevant.sum()
+
+
 def _marked(pictures: Pictures, trial: Trial, count: int, slips: float) -> float:
     return float(np.mean(after_marks(pictures, trial, count, seed=count, slips=slips)))
 
@@ -139,3 +154,13 @@ def _suggested(trial: labels.Trial, shots: int, seed: int, unknown: int, slips: 
     wanted = np.where(np.isin(truth, trial.drawn(seed, unknown)), NONE, truth)
     right = np.array([one.label for one in found]) == wanted
     return float(np.mean(right - np.square([one.confidence for one in found] - right * 1.0)))
+
+
+def _reviewed(trial: labels.Trial, share: float) -> float:
+    """The share right, once a share of the others' first suggestions is accepted or rejected."""
+    first = by_names(trial.index({}), trial.classes)
+    asked = [first[row] for row in sample_rows(len(first), round(share * len(first)), seed=0)]
+    accepted = {row: label for row, label, *_ in asked if label == trial.truth[row]}
+    rejected = [(row, label) for row, label, *_ in asked if row not in accepted and label != NONE]
+    others = np.setdiff1d(np.arange(len(first)), [one.row for one in asked])
+    return trial.accuracy(learned(trial.index(accepted), trial.classes, rejected), others)

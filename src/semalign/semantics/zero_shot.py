@@ -6,23 +6,24 @@ from typing import Self
 import numpy as np
 
 from semalign.numeric.arrays import Array, sigmoid, softmax, unit_rows
+from semalign.semantics.bumps import Bumps
 
 # Those with a grid in benchmarks/constants are chosen on training pictures: see docs/constants.md.
-SCALE = 65.0
+SCALE = 80.0
 """Logits to a unit of cosine."""
-PENALTY = 0.01
-SELF_TAUGHT = 4.0
-"""Logits to a unit of cosine with the pictures that a class seems to have."""
-LIFT = 200.0
+SELF_TAUGHT, ROUNDS = 4.0, 5
+"""Logits to a unit of cosine with the pictures that a class seems to have, and how often those are
+found anew."""
+LIFT = 100.0
 """Logits to each unit by which a name that says nothing trails the best on its own pictures."""
-VOUCHERS = 10
+VOUCHERS = 1
 """So many pictures that a name fits best vouch for it, against the labelled ones that it misses."""
 GUESSES, ENOUGH = 2, 5
 """For each label a class also learns from so many of its surest guesses, until it has enough."""
 SAME = 0.999
-CLOSE = 0.7
+CLOSE = 0.5
 """Above this centred cosine, a picture that agrees with another makes its answer surer."""
-UNSUPPORTED = 0.8
+UNSUPPORTED = 0.6
 """What the logits of a picture count for when no other agrees with it."""
 
 BEST_FIT, TYPICAL_FIT, BARE_FIT = 0.2, 0.1, 0.075
@@ -36,7 +37,7 @@ PSEUDO_COUNT = 10
 
 
 class NameClassifier:
-    """Logistic regression whose penalty pulls toward the classes' names, and not toward zero.
+    """Logits by the classes' names, which kernel logistic regression fits to the labels.
 
     >>> pictures = np.array([[0.8, 0.6, 0.0], [0.6, 0.8, 0.0], [0.0, 0.0, 1.0]])
     >>> classifier = NameClassifier(np.eye(3)[:2], pictures)
@@ -60,25 +61,28 @@ class NameClassifier:
         # An encoder whose cosines spread much wider than SigLIP's would drown the labels.
         wide = max(1.0, float(np.quantile(self._by_name(sample).max(axis=1), 0.75)) / BEST_FIT)
         self._names, self._offsets = names / wide, self._offsets / wide
-        self._weights, self._prototypes = np.zeros_like(names), np.zeros_like(names)
+        self._lifts, self._prototypes = np.zeros_like(names), np.zeros_like(names)
+        self._bumps = Bumps(names[:0], names.T[:0])
         self._bar = BARE_FIT
 
     def learn(self, vectors: Array, possible: Array) -> Self:
         """Fit to (n, L) masks of what each picture may be: its labels, or all but those refused."""
         vectors, possible = vectors[possible.any(axis=1)], possible[possible.any(axis=1)]
+        if not len(vectors):
+            return self
         certain = possible.sum(axis=1) == 1
         counts = possible[certain].sum(axis=0)
         if certain.any():
             self.remember(vectors[certain], possible[certain])
-        nearest = self._cosines(vectors).max(axis=0, initial=0)
+        nearest = self._cosines(vectors).max(axis=0)
         # A class with no label keeps its surest picture, or a lifted name would take all its kin.
         anchors = self._guesses(nearest < CLOSE, (counts == 0) & certain.any())
-        prior = self._shortfalls(vectors[certain], possible[certain]) * self._prototypes
-        self._fit_weights(prior, vectors, possible, counts)
+        self._lifts = self._shortfalls(vectors[certain], possible[certain]) * self._prototypes
+        self._fit_bumps(vectors, possible, counts)
         guesses = self._guesses(nearest < SAME, np.minimum(GUESSES * counts, ENOUGH - counts))
         points, masks = map(np.vstack, zip((vectors, possible), anchors, guesses, strict=True))
         if len(points) > len(vectors):
-            self._fit_weights(prior, points, masks, counts)
+            self._fit_bumps(points, masks, counts)
         return self
 
     def remember(self, vectors: Array, labels: Array) -> None:
@@ -92,18 +96,25 @@ class NameClassifier:
 
     def probabilities(self, vectors: Array, possible: Array | bool = True) -> Array:
         """(n, L), given that each picture is of one of its possible classes."""
-        shares, cosines = softmax(self._logits(self._sample)), self._cosines(vectors)
-        sums = shares.T @ self._points(self._sample)
-        means = sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1)
-        logits = self._logits(vectors) + SELF_TAUGHT * self._points(vectors) @ means.T
+        start, cosines = self._logits(self._sample), self._cosines(vectors)
+        logits = self._logits(vectors) + self._points(vectors) @ self._pulls(start).T
         logits = np.where(possible, logits, -np.inf)
         ties = np.maximum(cosines - CLOSE, 0) / (1 - CLOSE) * (cosines < SAME)  # Not with itself.
-        support = (ties * shares.T[logits.argmax(axis=1)]).sum(axis=1) / (ties.sum(axis=1) + 0.5)
+        agreement = softmax(start).T[logits.argmax(axis=1)]
+        support = (ties * agreement).sum(axis=1) / (ties.sum(axis=1) + 0.5)
         return softmax(logits * (UNSUPPORTED + support)[:, None])
 
     def strangeness(self, vectors: Array) -> Array:
         """(n,) the probability of being of none of the classes."""
         return sigmoid(self._evidence(vectors) + self._strange_odds)
+
+    def _pulls(self, logits: Array) -> Array:
+        """(L, d) toward the mean of each class's likely pictures, given the sample's logits."""
+        points, pulls = self._points(self._sample), np.zeros_like(self._names)
+        for _ in range(ROUNDS):
+            sums = softmax(logits + points @ pulls.T).T @ points
+            pulls = SELF_TAUGHT * sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1)
+        return pulls
 
     def _shortfalls(self, vectors: Array, labels: Array) -> Array:
         """(L, 1) logits that a name lacks on its own labelled pictures, as a pet's name does.
@@ -117,12 +128,11 @@ class NameClassifier:
         lifts = LIFT * says_nothing * _shrunk_means(gaps, labels, 0, 0.5)
         return lifts.astype(fits.dtype)[:, None]
 
-    def _fit_weights(self, prior: Array, vectors: Array, possible: Array, counts: Array) -> None:
+    def _fit_bumps(self, vectors: Array, possible: Array, counts: Array) -> None:
         # That a class has no label yet is no evidence against it, so it is not pushed away.
         head_start = np.log(counts.clip(0.05, ENOUGH), dtype=vectors.dtype)
-        self._weights = prior
-        logits = self._logits(vectors) + (possible.sum(axis=1) == 1)[:, None] * head_start
-        self._weights = prior + _regress(self._points(vectors), logits, possible)
+        logits = self._prior(vectors) + (possible.sum(axis=1) == 1)[:, None] * head_start
+        self._bumps = Bumps.learned(self._points(vectors), logits, possible)
 
     def _guesses(self, among: Array, wanted: Array) -> tuple[Array, Array]:
         """Each class's surest pictures in a part of the sample, up to `wanted`, and their masks."""
@@ -141,8 +151,11 @@ class NameClassifier:
     def _by_name(self, vectors: Array) -> Array:
         return vectors @ self._names.T - self._offsets
 
+    def _prior(self, vectors: Array) -> Array:
+        return SCALE * self._by_name(vectors) + self._points(vectors) @ self._lifts.T
+
     def _logits(self, vectors: Array) -> Array:
-        return SCALE * self._by_name(vectors) + self._points(vectors) @ self._weights.T
+        return self._prior(vectors) + self._bumps.at(self._points(vectors))
 
     def _fit(self, vectors: Array) -> Array:
         """How well each picture fits the class that it fits best, by name or by example."""
@@ -172,23 +185,6 @@ class NameClassifier:
             strangers = sigmoid(evidence + np.log(share / (1 - share))).sum()
             share = min((strangers + 1) / (len(evidence) + PSEUDO_COUNT), MAX_STRANGERS)
         return float(np.log(share / (1 - share)))
-
-
-def _regress(points: Array, start: Array, possible: Array) -> Array:
-    """(L, d) weights that, added to the logits `start`, make the possible classes likely."""
-    from scipy.optimize import minimize
-
-    shape = possible.shape[1], points.shape[1]
-
-    def objective(flat: Array) -> tuple[float, Array]:
-        logits = start + points @ flat.reshape(shape).T.astype(points.dtype)
-        kept = np.where(possible, logits, -np.inf)
-        loss = np.logaddexp.reduce(logits, axis=1) - np.logaddexp.reduce(kept, axis=1)
-        gradient = (softmax(logits) - softmax(kept)).T.astype(points.dtype) @ points
-        return loss.sum() + PENALTY / 2 * flat @ flat, gradient.ravel() + PENALTY * flat
-
-    flat = minimize(objective, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", tol=1e-4).x
-    return flat.reshape(shape).astype(points.dtype)
 
 
 def _backgrounds(cosines: Array) -> Array:
