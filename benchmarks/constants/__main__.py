@@ -28,8 +28,8 @@ WORDS: dict[Callable[[Training], goals.Exercises], Grids] = {
         "intercept": (-4.2, -4.05, -3.9, -3.75, -3.6),
     },
     goals.word_start: {
-        "PEAK_RISE": (0.25, 0.5, 0.75, 1.0, 1.25),
-        "PEAK_FALL": (0.0, 0.25, 0.5, 0.75, 1.0),
+        "LOW_PEAK_SLOPE": (0.25, 0.5, 0.75, 1.0, 1.25),
+        "HIGH_PEAK_SLOPE": (0.0, 0.25, 0.5, 0.75, 1.0),
         "PLAIN_SLOPE": (0.8, 1.0, 1.2, 1.4, 1.6),
         "PLAIN_INTERCEPT": (-5.0, -4.5, -4.0, -3.5, -3.0),
         "WIDESPREAD": (0.05, 0.1, 0.2, 0.4, 0.8),

@@ -157,7 +157,7 @@ def _suggested(trial: labels.Trial, shots: int, seed: int, unknown: int, slips: 
 
 
 def _reviewed(trial: labels.Trial, share: float) -> float:
-    """The share right, once a share of the others' first suggestions is accepted or rejected."""
+    """Accept or reject a share of the first suggestions, and score the remaining pictures."""
     first = by_names(trial.index({}), trial.classes)
     asked = [first[row] for row in sample_rows(len(first), round(share * len(first)), seed=0)]
     accepted = {row: label for row, label, *_ in asked if label == trial.truth[row]}

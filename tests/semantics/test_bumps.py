@@ -1,11 +1,29 @@
 import numpy as np
 import pytest
 
-from semalign.numeric.arrays import unit_rows
+from semalign.numeric.arrays import softmax, unit_rows
 from semalign.semantics import bumps
 from semalign.semantics.bumps import Bumps
 
 CLASSES = np.eye(2, dtype=bool)
+
+
+@pytest.fixture(autouse=True)
+def constants(monkeypatch):
+    monkeypatch.setattr(bumps, "PENALTY", 0.01)
+    monkeypatch.setattr(bumps, "LOCALITY", 1.0)
+
+
+def test_the_change_is_that_of_the_most_probable_gaussian_process():
+    random = np.random.default_rng(0)
+    points, start = unit_rows(random.normal(size=(12, 8))), random.normal(0, 3, (12, 2))
+    labels = CLASSES[random.integers(2, size=12)]
+    covariance = np.expm1(points @ points.T) / np.expm1(1) / 0.01
+    expected = np.zeros((12, 2))
+    for _ in range(5000):  # At the mode, the change is the covariance times the residuals.
+        expected += 0.005 * (covariance @ (labels - softmax(start + expected)) - expected)
+    found = Bumps.learned(points, start, labels).at(points)
+    assert found == pytest.approx(expected, abs=0.3)
 
 
 def test_a_label_fades_faster_than_the_cosine_and_leaves_unrelated_pictures_alone():

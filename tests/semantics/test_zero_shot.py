@@ -81,3 +81,10 @@ def test_a_refusal_counts_against_a_class():
     classifier = NameClassifier(NAMES, vectors, DECOYS)
     assert guesses(classifier, vectors[:1]) == [0]
     assert guesses(classifier.learn(vectors[4::4], ~labels([0] * 9)), vectors[:1]) != [0]
+
+
+def test_a_picture_leans_to_the_class_of_those_that_it_resembles():
+    vectors = pictures([0, 1, 2, 3] * 10)
+    misnamed = unit_rows(pictures([0], noise=0) + 0.12 * NAMES[1])
+    assert (misnamed @ NAMES.T).argmax() == 1
+    assert guesses(NameClassifier(NAMES, vectors, DECOYS), misnamed) == [0]

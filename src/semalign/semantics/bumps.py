@@ -8,8 +8,9 @@ import numpy as np
 from semalign.numeric.arrays import Array, sample_rows, softmax
 
 # These are chosen on training pictures: see docs/constants.md.
-PENALTY = 0.003
-LOCALITY = 0.5
+PENALTY = 0.01
+"""One over the variance of what the labels add to a logit."""
+LOCALITY = 2.0
 """How fast a bump fades as the cosine falls. Near 0 the regression is linear."""
 
 CENTRES = 1000
@@ -40,6 +41,7 @@ class Bumps:
         centres = points[sample_rows(len(points), CENTRES, seed=0)]
         # The diagonal keeps copies of one picture from making the matrix singular.
         covariance = _kernel(centres.astype(float), centres) + 0.01 * np.eye(len(centres))
+        # In this basis the prior on the heights is a plain ridge.
         basis = np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(points.dtype)
         return cls(centres, basis @ _regress(_kernel(points, centres) @ basis, start, possible))
 
@@ -49,11 +51,12 @@ class Bumps:
 
 
 def _kernel(points: Array, centres: Array) -> Array:
-    """0 between unrelated pictures, so that a class gains nothing from having more labels."""
+    """1 between copies, and 0 between unrelated pictures, of which a label says nothing."""
     return np.expm1(LOCALITY * (points @ centres.T)) / float(np.expm1(LOCALITY))
 
 
 def _regress(design: Array, start: Array, possible: Array) -> Array:
+    """(m, L) weights, by ridge logistic regression about the logits `start`."""
     from scipy.optimize import minimize
 
     shape = design.shape[1], possible.shape[1]

@@ -9,21 +9,21 @@ from semalign.numeric.arrays import Array, sigmoid, softmax, unit_rows
 from semalign.semantics.bumps import Bumps
 
 # Those with a grid in benchmarks/constants are chosen on training pictures: see docs/constants.md.
-SCALE = 80.0
+SCALE = 65.0
 """Logits to a unit of cosine."""
-SELF_TAUGHT, ROUNDS = 4.0, 5
+SELF_TAUGHT, ROUNDS = 4.0, 3
 """Logits to a unit of cosine with the pictures that a class seems to have, and how often those are
 found anew."""
-LIFT = 100.0
+LIFT = 200.0
 """Logits to each unit by which a name that says nothing trails the best on its own pictures."""
-VOUCHERS = 1
+VOUCHERS = 5
 """So many pictures that a name fits best vouch for it, against the labelled ones that it misses."""
-GUESSES, ENOUGH = 2, 5
+GUESSES, ENOUGH = 2, 10
 """For each label a class also learns from so many of its surest guesses, until it has enough."""
 SAME = 0.999
-CLOSE = 0.5
+CLOSE = 0.9
 """Above this centred cosine, a picture that agrees with another makes its answer surer."""
-UNSUPPORTED = 0.6
+UNSUPPORTED = 0.8
 """What the logits of a picture count for when no other agrees with it."""
 
 BEST_FIT, TYPICAL_FIT, BARE_FIT = 0.2, 0.1, 0.075
@@ -62,7 +62,7 @@ class NameClassifier:
         wide = max(1.0, float(np.quantile(self._by_name(sample).max(axis=1), 0.75)) / BEST_FIT)
         self._names, self._offsets = names / wide, self._offsets / wide
         self._lifts, self._prototypes = np.zeros_like(names), np.zeros_like(names)
-        self._bumps = Bumps(names[:0], names.T[:0])
+        self._bumps = Bumps(centres=sample[:0], heights=np.zeros((0, len(names)), names.dtype))
         self._bar = BARE_FIT
 
     def learn(self, vectors: Array, possible: Array) -> Self:

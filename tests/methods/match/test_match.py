@@ -66,3 +66,12 @@ def test_words_together_lie_between_their_product_and_the_least():
     assert (together < chances.min(axis=1)).all()
     assert all_of(odds[:, :1]) == pytest.approx(odds[:, 0])
     assert sigmoid(share_of(odds, 0.25)) == pytest.approx(chances / 4)
+
+
+@pytest.mark.parametrize(("fitting", "side"), [(40, -1), (2000, 1)])
+def test_an_average_picture_is_less_likely_where_a_few_stand_far_out(fitting, side):
+    vectors = VECTORS.copy()
+    vectors[:fitting, 0] += 10
+    cloud = Cloud(vectors)
+    odds = Match().prior(np.eye(16)[0], cloud).at(cloud.centre).item()
+    assert side * (odds - Match.intercept) > 1

@@ -20,7 +20,7 @@ COMMON_WORDS = (
 
 # Those with a grid in benchmarks/constants are chosen on training pictures: see docs/constants.md.
 # The starting calibration. The peak is the mean z of the best pictures.
-PEAK_SHARE, USUAL_PEAK, PEAK_RISE, PEAK_FALL = 0.005, 3.4, 1.25, 0.5
+PEAK_SHARE, USUAL_PEAK, LOW_PEAK_SLOPE, HIGH_PEAK_SLOPE = 0.005, 3.4, 1.25, 0.5
 # These take the cosine in standard deviations of the common words' cosines.
 PLAIN_SLOPE, PLAIN_INTERCEPT, WIDESPREAD = 1.2, -4.0, 0.2
 SHARPNESS, PRESENT_ON_AVERAGE, PRESENT_AT_BEST = 3.0, 1.0, 3.0
@@ -109,7 +109,7 @@ class Match(Estimator):
         line = cloud.standardised(direction)
         scores = np.sort(line.at(cloud.vectors)[:, 0])
         peak = scores[-max(int(PEAK_SHARE * len(scores)), 1) :].mean()
-        shift = (PEAK_RISE if peak < USUAL_PEAK else PEAK_FALL) * (USUAL_PEAK - peak)
+        shift = (LOW_PEAK_SLOPE if peak < USUAL_PEAK else HIGH_PEAK_SLOPE) * (USUAL_PEAK - peak)
         return line.scaled(self.slope, self.intercept + shift)
 
     def pretrained(self, query: Array, cloud: Cloud) -> Lines:
