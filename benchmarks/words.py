@@ -119,11 +119,13 @@ def after_marks(
 
 
 def mark_rows(pascal: Pictures) -> Rows:
-    yield ["Marks", "mAP on other pictures"]
+    yield ["Marks", "mAP on other pictures", "Gain"]
     trial = pascal.trial(pascal.order(0), (EVERY, 0))
-    for count in (0, 10, 20):
-        found = [ap for seed in SEEDS for ap in after_marks(pascal, trial, count, seed)]
-        yield [str(count), f"{np.mean(found):.3f}"]
+    means = {
+        count: np.mean([ap for seed in SEEDS for ap in after_marks(pascal, trial, count, seed)])
+        for count in (0, 10, 20)
+    }
+    yield from ([str(n), f"{mean:.3f}", f"{mean - means[0]:.3f}"] for n, mean in means.items())
 
 
 def grocery_rows(groceries: Pictures) -> Rows:
