@@ -14,16 +14,19 @@ def constants(monkeypatch):
     monkeypatch.setattr(bumps, "LOCALITY", 1.0)
 
 
-def test_the_change_is_that_of_the_most_probable_gaussian_process():
+def test_the_change_is_that_of_the_most_probable_gaussian_process(monkeypatch):
     random = np.random.default_rng(0)
     points, start = unit_rows(random.normal(size=(12, 8))), random.normal(0, 3, (12, 2))
     labels = CLASSES[random.integers(2, size=12)]
-    covariance = np.expm1(points @ points.T) / np.expm1(1) / 0.01
+    kernel = np.expm1(points @ points.T) / np.expm1(1)
+    covariance = kernel @ np.linalg.solve(kernel + 0.01 * np.eye(12), kernel) / bumps.PENALTY
     expected = np.zeros((12, 2))
     for _ in range(5000):  # At the mode, the change is the covariance times the residuals.
         expected += 0.005 * (covariance @ (labels - softmax(start + expected)) - expected)
     found = Bumps.learned(points, start, labels).at(points)
-    assert found == pytest.approx(expected, abs=0.3)
+    assert found == pytest.approx(expected, abs=0.3)  # The solver stops early, to be quick.
+    monkeypatch.setattr(bumps, "TOLERANCE", 1e-12)
+    assert Bumps.learned(points, start, labels).at(points) == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_label_fades_faster_than_the_cosine_and_leaves_unrelated_pictures_alone():

@@ -15,6 +15,7 @@ LOCALITY = 2.0
 
 CENTRES = 1000
 """The most examples that carry bumps. The others still help to set their heights."""
+TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -68,5 +69,6 @@ def _regress(design: Array, start: Array, possible: Array) -> Array:
         gradient = design.T @ (softmax(logits) - softmax(kept)).astype(design.dtype)
         return loss.sum() + PENALTY / 2 * flat @ flat, gradient.ravel() + PENALTY * flat
 
-    flat = minimize(objective, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", tol=1e-4).x
+    zeros = np.zeros(shape).ravel()
+    flat = minimize(objective, zeros, jac=True, method="L-BFGS-B", tol=TOLERANCE).x
     return flat.reshape(shape).astype(design.dtype)
