@@ -5,9 +5,9 @@ from collections import Counter
 from benchmarks.harness import publish
 from benchmarks.results import CROSS, I2I, code, command_line
 from benchmarks.runs import Plan, Runs
-from semalign.evaluation.statistics import corrected_t_test
-from semalign.numeric.arrays import Array
-from semalign.numeric.feature_matrix import MODALITIES
+from semalign.core.arrays import Array
+from semalign.core.features import MODALITIES
+from semalign.lab.evaluation.statistics import corrected_t_test
 
 SPLITS = 5
 DATASETS = {  # Options, and the ratio of test items to training items.

@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.harness import ROOT, Row, run
 from semalign import RIS, load_dataset
-from semalign.storage.files import read_tree
+from semalign.core.files import read_tree
 
 Calls = tuple[Callable[[], object], Callable[[], object]]
 REPEATS, PATIENCE = 15, 10
@@ -37,8 +37,8 @@ def rows(data: Path, work: Path) -> Iterator[Row]:
 
 
 def sift(data: Path, project: Path) -> Calls:
-    from semalign.features.sift import DenseSift
-    from semalign.features.workers import Workers
+    from semalign.encoders.workers import Workers
+    from semalign.lab.features.sift import DenseSift
 
     paths = sorted(map(str, (data / "pascal-sentences").glob("*/*.jpg")))[::5]
     images = [DenseSift().read(path) for path in paths]
@@ -53,9 +53,9 @@ def pfar_solve(data: Path, project: Path) -> Calls:
     from scipy.sparse import block_diag
     from scipy.sparse.linalg import cg
 
-    from semalign.methods.pfar.manifold import Manifold
-    from semalign.methods.pfar.solver import TOLERANCE, solve
-    from semalign.numeric.reduction import Reduction
+    from semalign.lab.methods.pfar.manifold import Manifold
+    from semalign.lab.methods.pfar.solver import TOLERANCE, solve
+    from semalign.lab.methods.reduction import Reduction
 
     dataset = load_dataset(data / "wikipedia")
     train = (dataset.items["split"] == "train").to_numpy()

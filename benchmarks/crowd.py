@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from semalign.datasets.collection import Item
-from semalign.features.store import Encoded, VectorStore
-from semalign.numeric.arrays import Array, blocks, unit_rows
-from semalign.search.destination import index_folder
-from semalign.search.filling import fill
-from semalign.search.header import Header
-from semalign.search.index import Index
-from semalign.search.indexing import update_index
-from semalign.search.teaching import taught_model, untaught_model
-from semalign.search.writer import Writer
+from semalign.core.arrays import Array, blocks, unit_rows
+from semalign.encoders.store import Encoded, VectorStore
+from semalign.index.destination import index_folder
+from semalign.index.filling import fill
+from semalign.index.header import Header
+from semalign.index.index import Index
+from semalign.index.indexing import update_index
+from semalign.index.teaching import taught_model, untaught_model
+from semalign.index.writer import Writer
+from semalign.sources.items import Item
 
 BLOCK = 10_000
 CAPTIONED, LABELLED, COPIED = 20, 50, 100
@@ -31,7 +31,7 @@ class Crowd:
         real = Index.read(index_folder(pascal))
         rows = np.arange(len(real))
         self.real, self.vectors = real.catalogue.items(rows), real.images.features(rows).values
-        self.looks = real.catalogue.looks().astype(np.float32)
+        self.looks = real.catalogue.perceptual_hashes().astype(np.float32)
         self.store = VectorStore(real.model.encoder("image")._settled()._identity())
 
     def items(self, count: int) -> list[Item]:
@@ -69,7 +69,7 @@ class Crowd:
             name, real = f"{year}/{number}.jpg", self.real[main]
             yield Item(
                 *(name, name, name, digest(number), look.tobytes()),
-                texts=real.texts if number % CAPTIONED == 0 else (),
+                captions=real.captions if number % CAPTIONED == 0 else (),
                 labels=real.labels if number % LABELLED == 0 else (),
                 columns={"folder": year},
             )

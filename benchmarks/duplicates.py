@@ -10,9 +10,9 @@ from PIL import Image
 
 from benchmarks.harness import publish
 from semalign import Searcher
+from semalign.index.index import Index
+from semalign.index.indexing import update_index
 from semalign.search.duplicates import duplicate_groups
-from semalign.search.index import Index
-from semalign.search.indexing import update_index
 
 COPIES = 200
 

@@ -22,9 +22,9 @@ from PIL import Image, ImageChops
 
 from benchmarks.harness import ROOT, Cost, Row, middle, publish, run
 from semalign import load_dataset
+from semalign.encoders.neural import NeuralImageEncoder, NeuralTextEncoder
+from semalign.encoders.precision import has_bfloat16
 from semalign.evaluation import average_precision
-from semalign.features.neural import NeuralImageEncoder, NeuralTextEncoder
-from semalign.features.precision import has_bfloat16
 
 PHOTO_SIZE = (4032, 3024)
 QUERIES = ["a red bus", "two dogs", "a boat at sea", "a child on a sofa", "sheep in a field"]

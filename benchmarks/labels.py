@@ -9,13 +9,13 @@ import numpy as np
 
 from benchmarks.harness import publish
 from benchmarks.pictures import Pictures, pretrained
-from semalign.datasets.collection import Item
-from semalign.numeric.arrays import Array
-from semalign.numeric.feature_matrix import Features
-from semalign.search.index import Index
+from semalign.core.arrays import Array
+from semalign.core.features import Features
+from semalign.index.index import Index
+from semalign.relevance.zero_shot import NameClassifier
 from semalign.search.review import review_queue
 from semalign.search.suggestions import NONE, Suggestion, by_names, learned
-from semalign.semantics.zero_shot import NameClassifier
+from semalign.sources.items import Item
 
 SEEDS, SHOTS, UNKNOWN = range(3), (0, 1, 5), 5
 CONFIDENCES = ((0.0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 1.0))

@@ -19,7 +19,7 @@ import numpy as np
 
 from benchmarks.harness import ROOT, Cost, Row, publish, run
 from semalign import Searcher
-from semalign.search.index import Index
+from semalign.index.index import Index
 
 SIZES = (10_000, 100_000, 1_000_000)
 WORDS = (
@@ -73,7 +73,7 @@ def searches(folder: Path, kind: str) -> list[Callable[[], list[str]]]:
 
 def exact(folder: Path, kind: str) -> tuple[float, list[list[str]]]:
     """The same searches, with every vector scanned in place of its code."""
-    from semalign.search.segments.vectors import Vectors
+    from semalign.index.segments.vectors import Vectors
 
     opened = Vectors.open
     Vectors.open = lambda stem: replace(opened(stem), codes=None)

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from semalign.datasets.collection import Item
-from semalign.datasets.loading import read_collection
-from semalign.datasets.options import SourceOptions
-from semalign.numeric.arrays import Array
-from semalign.numeric.feature_matrix import Features
-from semalign.search.index import Index
-from semalign.search.model import Model
+from semalign.core.arrays import Array
+from semalign.core.features import Features
+from semalign.core.home import cache_folder
+from semalign.index.index import Index
+from semalign.index.model import Model
+from semalign.index.teaching import untaught_model
 from semalign.search.scoring import Trial, shown_index
-from semalign.search.teaching import untaught_model
-from semalign.storage.home import cache_folder
+from semalign.sources.items import Item
+from semalign.sources.loading import read_collection
+from semalign.sources.options import SourceOptions
 
 
 @cache
@@ -63,7 +63,7 @@ class Pictures:
         return {row for name in set(labels) for row in order[labels[order] == name][:count]}
 
     def trial(self, gallery: Array, limits: tuple[int, int]) -> Trial:
-        return Trial.of([item.texts for item in self.items], np.sort(gallery), limits)
+        return Trial.of([item.captions for item in self.items], np.sort(gallery), limits)
 
     def class_trial(self, gallery: Array) -> Trial:
         """Each class name is a query."""

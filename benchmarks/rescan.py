@@ -9,7 +9,7 @@ from PIL import Image
 
 from benchmarks.crowd import Crowd
 from benchmarks.harness import Row, middle, run
-from semalign.storage.parts import file_digest
+from semalign.core.digests import file_digest
 
 STAT_EACH = """
 import os, sys

@@ -10,12 +10,12 @@ import numpy as np
 import yaml
 
 from benchmarks.harness import ROOT
-from semalign.methods.method import load_method
-from semalign.numeric.arrays import Array
-from semalign.pipeline import paths
-from semalign.pipeline.results import read_results
-from semalign.pipeline.runner import Runner
-from semalign.storage.registry import BASELINES
+from semalign.core.arrays import Array
+from semalign.core.registry import BASELINES
+from semalign.lab.methods.method import load_method
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.results import read_results
+from semalign.lab.pipeline.runner import Runner
 
 Plan = dict[str, list[str]]
 """The methods to score under each setting, which is options apart by spaces."""

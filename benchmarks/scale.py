@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.harness import Cost, new_project, publish, run
 from semalign import load_dataset
-from semalign.pictures.decoding import decode
+from semalign.media.decoding import decode
 
 
 def write_crops(pascal: Path, folder: Path, per_image: int) -> Path:

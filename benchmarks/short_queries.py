@@ -8,12 +8,12 @@ import numpy as np
 
 from benchmarks.harness import publish
 from semalign import load_dataset
-from semalign.features.lda import LDA
-from semalign.features.tfidf import TfIdf
-from semalign.features.tokens import tokenise
-from semalign.features.vocabulary import STOP_WORDS
-from semalign.numeric.labels import folds
-from semalign.semantics.logistic import LogisticClassifier
+from semalign.core.labels import folds
+from semalign.core.tokens import tokenise
+from semalign.lab.features.lda import LDA
+from semalign.lab.features.tfidf import TfIdf
+from semalign.lab.features.vocabulary import STOP_WORDS
+from semalign.lab.semantics.logistic import LogisticClassifier
 
 LENGTHS, DRAWS = (1, 2, 3), 10
 

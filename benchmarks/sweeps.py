@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import ROOT, Cost, Row, middle, new_project, run, set_parameter
-from semalign.pipeline.template import editable_yaml, yaml_text
+from semalign.lab.pipeline.template import editable_yaml, yaml_text
 
 RHOS = ",".join(f"{rho:.2g}" for rho in np.geomspace(1e-5, 10, 20))
 EMPTY_PIPELINE = "stages:\n  empty:\n    cmd: exit 0\n    params: [rho]\n"

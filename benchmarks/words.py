@@ -14,15 +14,15 @@ import numpy as np
 from benchmarks.harness import ROOT, publish
 from benchmarks.pictures import Pictures, pretrained
 from semalign import Searcher
-from semalign.datasets.collection import Item
-from semalign.numeric.arrays import Array
-from semalign.numeric.feature_matrix import Features
-from semalign.numeric.ranking import average_precision
-from semalign.search.index import Index
+from semalign.core.arrays import Array
+from semalign.core.features import Features
+from semalign.core.ranking import average_precision
+from semalign.index.index import Index
 from semalign.search.records import Query
 from semalign.search.scoring import Outcome, Trial
 from semalign.search.wishes import wish_of
 from semalign.search.words import Matcher
+from semalign.sources.items import Item
 
 SEEDS, GALLERY, EVERY, LEVELS = range(3), 300, 10**6, (0.3, 0.5, 0.7)
 FIGURES = ["mAP", "F1", *(f"Right near {level}" for level in LEVELS)]
@@ -38,7 +38,7 @@ Rows = Iterator[list[str]]
 def one_word(pascal: Pictures, captioned: int, seed: int) -> tuple[Outcome, Outcome]:
     """The real queries, and the absent things."""
     gallery, rest = np.split(pascal.order(seed), [GALLERY])
-    index = pascal.showing({row: pascal.items[row].texts for row in rest[:captioned]})
+    index = pascal.showing({row: pascal.items[row].captions for row in rest[:captioned]})
     trial = pascal.trial(gallery, (EVERY, 0))
     return trial.run(index), absent_trial(ABSENT, trial.gallery).run(index)
 
@@ -72,7 +72,7 @@ def two_word_rows(pascal: Pictures) -> Rows:
         outcomes = []
         for seed in SEEDS[: len(SEEDS) if captioned else 1]:
             rng, rows = np.random.default_rng(seed), pascal.order(seed)[:captioned]
-            shown = {row: [str(rng.choice(pascal.items[row].texts))] for row in rows}
+            shown = {row: [str(rng.choice(pascal.items[row].captions))] for row in rows}
             outcomes.append(trial.run(pascal.showing(shown)))
         yield from _rows(captioned, outcomes)
 
@@ -154,7 +154,7 @@ def cipher_rows(pascal: Pictures) -> Rows:
             trial = pascal.trial(gallery, (EVERY, 0))
             kept = [query in queries for query in trial.queries]
             asked = [rot13(query) for query in trial.queries if query in queries]
-            shown = {row: list(map(rot13, pascal.items[row].texts)) for row in rest[:count]}
+            shown = {row: list(map(rot13, pascal.items[row].captions)) for row in rest[:count]}
             outcomes.append(
                 Trial(asked, trial.gallery, trial.relevant[kept]).run(pascal.showing(shown))
             )

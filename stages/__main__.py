@@ -13,8 +13,8 @@ if __name__ == "__main__":
     # A short stage spends a third of its time searching its libraries' objects for cycles, while
     # it imports them and again as it exits.
     gc.set_threshold(100_000)
-    from semalign.console.output import plain_errors
-    from semalign.pipeline.params import Params
+    from semalign.core.terminal import plain_errors
+    from semalign.lab.pipeline.params import Params
 
     stage, *arguments = sys.argv[1:]
     with plain_errors():

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from semalign.evaluation.protocol import Protocol
-from semalign.features.encoder import TextEncoder
-from semalign.pipeline import paths
-from semalign.pipeline.inputs import read_items
-from semalign.pipeline.params import Params
-from semalign.semantics.classifier import Classifier
-from semalign.storage.files import read_json, read_tree, write_tree
+from semalign.core.files import read_json, read_tree, write_tree
+from semalign.encoders.encoder import TextEncoder
+from semalign.lab.evaluation.protocol import Protocol
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.inputs import read_items
+from semalign.lab.pipeline.params import Params
+from semalign.lab.semantics.classifier import Classifier
 
 
 def main(params: Params) -> None:

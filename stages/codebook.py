@@ -1,9 +1,9 @@
 """Cluster the sampled descriptors into visual words."""
 
-from semalign.features.codebook import Codebook
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.storage.files import read_tree, write_tree
+from semalign.core.files import read_tree, write_tree
+from semalign.lab.features.codebook import Codebook
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
 
 
 def main(params: Params) -> None:

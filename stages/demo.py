@@ -1,13 +1,13 @@
 """Build the emoji corpus, if it is the source."""
 
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.storage.files import write_text
+from semalign.core.files import write_text
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
 
 
 def main(params: Params) -> None:
     if params.source.resolve().is_relative_to(paths.EMOJI.resolve()):
-        from semalign.datasets.emoji import build_emoji_corpus
+        from semalign.lab.datasets.emoji import build_emoji_corpus
 
         build_emoji_corpus(paths.EMOJI)
     else:

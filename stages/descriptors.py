@@ -1,9 +1,9 @@
 """Sample the SIFT descriptors of training images, for the codebook."""
 
-from semalign.features.sift import DenseSift
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.storage.files import read_json, read_tree, write_tree
+from semalign.core.files import read_json, read_tree, write_tree
+from semalign.lab.features.sift import DenseSift
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
 
 
 def main(params: Params) -> None:

@@ -1,10 +1,10 @@
 """Encode one modality with a pretrained network. Nothing here depends on seed or split."""
 
-from semalign.features.neural import NeuralImageEncoder, NeuralTextEncoder
-from semalign.numeric.feature_matrix import Modality
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.storage.files import read_json, write_tree
+from semalign.core.features import Modality
+from semalign.core.files import read_json, write_tree
+from semalign.encoders.neural import NeuralImageEncoder, NeuralTextEncoder
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
 
 
 def main(params: Params, modality: Modality) -> None:

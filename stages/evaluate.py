@@ -1,13 +1,13 @@
 """Embed the held-out items with one method, and score every query."""
 
-from semalign.evaluation.outside import read_outside
-from semalign.evaluation.protocol import Protocol
-from semalign.methods.method import load_method
-from semalign.pipeline import paths
-from semalign.pipeline.inputs import read_items
-from semalign.pipeline.params import Params
-from semalign.pipeline.results import read_held_out, read_truth, write_evaluation
-from semalign.storage.files import read_tree
+from semalign.core.files import read_tree
+from semalign.lab.evaluation.outside import read_outside
+from semalign.lab.evaluation.protocol import Protocol
+from semalign.lab.methods.method import load_method
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.inputs import read_items
+from semalign.lab.pipeline.params import Params
+from semalign.lab.pipeline.results import read_held_out, read_truth, write_evaluation
 
 
 def main(params: Params, name: str) -> None:

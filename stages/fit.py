@@ -1,10 +1,10 @@
 """Train one method: the stages `ris`, `pfar`, `posterior` and `baseline`."""
 
-from semalign.errors import InputError
-from semalign.pipeline import paths
-from semalign.pipeline.inputs import read_training
-from semalign.pipeline.params import Params
-from semalign.storage.files import write_tree
+from semalign.core.errors import InputError
+from semalign.core.files import write_tree
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.inputs import read_training
+from semalign.lab.pipeline.params import Params
 
 
 def main(params: Params, name: str) -> None:

@@ -1,13 +1,13 @@
 """Turn every image into a histogram of visual words, unless it already has features."""
 
-from semalign.errors import InputError
-from semalign.features.codebook import Codebook
-from semalign.features.sift import DenseSift
-from semalign.features.visual_words import VisualWords
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.pipeline.ready_features import pass_on_ready_features
-from semalign.storage.files import read_json, read_tree
+from semalign.core.errors import InputError
+from semalign.core.files import read_json, read_tree
+from semalign.lab.features.codebook import Codebook
+from semalign.lab.features.sift import DenseSift
+from semalign.lab.features.visual_words import VisualWords
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
+from semalign.lab.pipeline.ready_features import pass_on_ready_features
 
 
 def main(params: Params) -> None:

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from semalign.numeric.feature_matrix import MODALITIES, Features
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.search.header import Header, seen_from
-from semalign.search.manifest import Manifest
-from semalign.search.model import Model
-from semalign.search.rows import items_of
-from semalign.search.writer import write_index
-from semalign.storage.files import read_json, read_tree
+from semalign.core.features import MODALITIES, Features
+from semalign.core.files import read_json, read_tree
+from semalign.index.header import Header, seen_from
+from semalign.index.manifest import Manifest
+from semalign.index.model import Model
+from semalign.index.rows import items_of
+from semalign.index.writer import write_index
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
 
 
 def main(params: Params) -> None:
@@ -21,8 +21,8 @@ def main(params: Params) -> None:
         table["columns"],
         path=images["paths"],
         digest=images["digests"],
-        look=list(map(bytes.fromhex, read_json(paths.LOOKS))),
-        texts=list(map(tuple, read_json(paths.CAPTIONS))),
+        perceptual_hash=list(map(bytes.fromhex, read_json(paths.LOOKS))),
+        captions=list(map(tuple, read_json(paths.CAPTIONS))),
     )
     # A picture that its source puts in two splits has a row in each.
     rows = np.sort(np.unique([item.path or item.id for item in items], return_index=True)[1])

@@ -3,12 +3,12 @@
 import logging
 from pathlib import Path
 
-from semalign.datasets.dataset import Dataset
-from semalign.numeric.feature_matrix import MODALITIES
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.pipeline.source import read_pictures, split_facts
-from semalign.storage.files import write_csv, write_json, write_tree
+from semalign.core.features import MODALITIES
+from semalign.core.files import write_csv, write_json, write_tree
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
+from semalign.lab.pipeline.source import read_pictures, split_facts
+from semalign.sources.dataset import Dataset
 
 
 def main(params: Params) -> None:
@@ -17,7 +17,7 @@ def main(params: Params) -> None:
     table = dataset.items.to_dict("list")
     write_json(paths.TABLE, {"columns": table, "credit": dataset.credit})
     write_json(paths.IMAGES, {"paths": dataset.image_paths, "digests": dataset.digests})
-    write_json(paths.LOOKS, [row.look.hex() for row in dataset.entries])
+    write_json(paths.LOOKS, [row.perceptual_hash.hex() for row in dataset.entries])
     write_json(paths.TEXTS, table["text"])
     write_json(paths.CAPTIONS, [row.texts for row in dataset.entries])
     write_json(paths.CLASSES, dataset.classes)

@@ -1,10 +1,10 @@
 """Complete the model, by naming each of its parts' contents."""
 
-from semalign.datasets.options import SourceOptions
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.search.manifest import Manifest
-from semalign.storage.files import read_tree
+from semalign.core.files import read_tree
+from semalign.index.manifest import Manifest
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
+from semalign.sources.options import SourceOptions
 
 
 def main(params: Params) -> None:

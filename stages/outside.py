@@ -4,10 +4,10 @@ import os
 import shutil
 from pathlib import Path
 
-from semalign.errors import InputError
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.storage.files import write_text
+from semalign.core.errors import InputError
+from semalign.core.files import write_text
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
 
 
 def main(params: Params, name: str) -> None:

@@ -8,13 +8,13 @@ import json
 import shutil
 from pathlib import Path
 
-from semalign.evaluation.protocol import Protocol
-from semalign.numeric.feature_matrix import MODALITIES
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.storage.estimator import Settings
-from semalign.storage.files import write_text
-from semalign.storage.parts import file_digest
+from semalign.core.digests import file_digest
+from semalign.core.estimator import Settings
+from semalign.core.features import MODALITIES
+from semalign.core.files import write_text
+from semalign.lab.evaluation.protocol import Protocol
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
 
 VIEWS = [*map(paths.features, MODALITIES), *map(paths.smn, MODALITIES)]
 READS = {

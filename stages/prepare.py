@@ -2,11 +2,11 @@
 
 import shutil
 
-from semalign.pipeline import paths
-from semalign.pipeline.fingerprints import Code, Symbol
-from semalign.pipeline.params import Params
-from semalign.storage.files import write_text
-from semalign.storage.registry import METHODS
+from semalign.core.files import write_text
+from semalign.core.registry import METHODS
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.fingerprints import Code, Symbol
+from semalign.lab.pipeline.params import Params
 
 CODE = Code(paths.TEMPLATE, paths.PACKAGE.parent)
 

@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from semalign.datasets.splits import Splitter
-from semalign.evaluation import tables
-from semalign.evaluation.protocol import Protocol
-from semalign.pipeline import paths
-from semalign.pipeline.inputs import left_out
-from semalign.pipeline.params import Params
-from semalign.pipeline.results import read_classes, read_results, read_truth, table_rows
-from semalign.report.colours import painted
-from semalign.report.figures import map_bars, precision_recall
-from semalign.report.results import why_nothing_is_scored
-from semalign.report.style import render
-from semalign.storage.files import read_tree, write_csv, write_json
+from semalign.core.files import read_tree, write_csv, write_json
+from semalign.lab.datasets.splits import Splitter
+from semalign.lab.evaluation import tables
+from semalign.lab.evaluation.protocol import Protocol
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.inputs import left_out
+from semalign.lab.pipeline.params import Params
+from semalign.lab.pipeline.results import read_classes, read_results, read_truth, table_rows
+from semalign.lab.report.colours import painted
+from semalign.lab.report.figures import map_bars, precision_recall
+from semalign.lab.report.results import why_nothing_is_scored
+from semalign.lab.report.style import render
 
 FIRST_COLUMNS = ["task", "method", "map", "r_precision", "map_low", "map_high", "queries"]
 PAIR_COLUMNS = ["difference", "p_value", "p_holm", "difference_low", "difference_high"]

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from semalign.errors import InputError
-from semalign.numeric.arrays import Array
-from semalign.numeric.feature_matrix import Features, Modality
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.semantics.names import prompts
-from semalign.storage.files import read_json, read_tree, write_tree
-from semalign.storage.registry import CLASSIFIERS
+from semalign.core.arrays import Array
+from semalign.core.errors import InputError
+from semalign.core.features import Features, Modality
+from semalign.core.files import read_json, read_tree, write_tree
+from semalign.core.registry import CLASSIFIERS
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
+from semalign.lab.semantics.names import prompts
 
 
 def main(params: Params, modality: Modality) -> None:
@@ -42,7 +42,7 @@ def _hints_from_texts(rows: Array, labels: Array) -> Array:
 
 def _class_names(features: Features) -> Array:
     """The vectors of the classes' names, in the space of these features."""
-    from semalign.features.encoder import TextEncoder
+    from semalign.encoders.encoder import TextEncoder
 
     if features.space and read_tree(paths.encoder("text")) is not None:
         names = TextEncoder.load(paths.encoder("text")).transform(prompts(read_json(paths.CLASSES)))

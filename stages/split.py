@@ -4,11 +4,11 @@ import logging
 
 import numpy as np
 
-from semalign.datasets.splits import Splitter
-from semalign.numeric.labels import is_multilabel
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.storage.files import read_tree, write_tree
+from semalign.core.files import read_tree, write_tree
+from semalign.core.labels import is_multilabel
+from semalign.lab.datasets.splits import Splitter
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
 
 
 def main(params: Params) -> None:

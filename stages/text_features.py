@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from semalign.features.encoder import TextEncoder
-from semalign.features.neural import NeuralImageEncoder
-from semalign.numeric.feature_matrix import Features
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.pipeline.ready_features import pass_on_ready_features
-from semalign.storage.files import read_json, read_tree, write_tree
+from semalign.core.features import Features
+from semalign.core.files import read_json, read_tree, write_tree
+from semalign.encoders.encoder import TextEncoder
+from semalign.encoders.neural import NeuralImageEncoder
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
+from semalign.lab.pipeline.ready_features import pass_on_ready_features
 
 
 def main(params: Params) -> None:

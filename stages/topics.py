@@ -2,10 +2,10 @@
 
 import logging
 
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.storage.files import read_json, read_tree, write_tree
-from semalign.storage.registry import TEXT_ENCODERS
+from semalign.core.files import read_json, read_tree, write_tree
+from semalign.core.registry import TEXT_ENCODERS
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
 
 
 def main(params: Params) -> None:

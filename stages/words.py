@@ -4,24 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from semalign.evaluation.protocol import Protocol
-from semalign.evaluation.statistics import interval, resampled_means
-from semalign.methods.tasks import Task
-from semalign.numeric.arrays import sample_rows
-from semalign.numeric.feature_matrix import Features
-from semalign.numeric.ranking import Hits
-from semalign.pipeline import paths
-from semalign.pipeline.params import Params
-from semalign.search.manifest import Manifest
-from semalign.search.model import Model
-from semalign.search.rows import items_of
+from semalign.core.arrays import sample_rows
+from semalign.core.features import Features
+from semalign.core.files import read_json, read_tree, write_json
+from semalign.core.ranking import Hits
+from semalign.index.manifest import Manifest
+from semalign.index.model import Model
+from semalign.index.rows import items_of
+from semalign.lab.evaluation.protocol import Protocol
+from semalign.lab.evaluation.statistics import interval, resampled_means
+from semalign.lab.methods.tasks import Task
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
 from semalign.search.scoring import MAX_PICTURES, hold_out
-from semalign.storage.files import read_json, read_tree, write_json
 
 
 def main(params: Params) -> None:
     image, captions = Features.load(paths.features("image")), read_json(paths.CAPTIONS)
-    items = items_of(read_json(paths.TABLE)["columns"], texts=list(map(tuple, captions)))
+    items = items_of(read_json(paths.TABLE)["columns"], captions=list(map(tuple, captions)))
     held_out = read_tree(paths.HELD_OUT)["queries"]
     held_out = held_out[np.array([bool(captions[row]) for row in held_out], bool)]
     training, held_out = (

@@ -12,7 +12,7 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from semalign.pipeline.runner import Runner
+from semalign.lab.pipeline.runner import Runner
 
 ROOT = Path(__file__).parents[1]
 WORDS = {

@@ -4,11 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from semalign.evaluation.protocol import HeldOut, Protocol
-from semalign.evaluation.scoring import Truth, score
-from semalign.methods.items import Items, Training, View
-from semalign.numeric.feature_matrix import Features
-from semalign.semantics.logistic import LogisticClassifier
+from semalign.core.features import Features
+from semalign.lab.evaluation.protocol import HeldOut, Protocol
+from semalign.lab.evaluation.scoring import Truth, score
+from semalign.lab.methods.items import Items, Training, View
+from semalign.lab.semantics.logistic import LogisticClassifier
 
 
 def histograms(labels, columns, words, rng):

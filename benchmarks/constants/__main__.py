@@ -12,9 +12,8 @@ import numpy as np
 
 from benchmarks.constants import goals
 from benchmarks.constants.training import Training
-from semalign.methods.match import marks, match
+from semalign.relevance import bumps, marks, match, zero_shot
 from semalign.search import calibration, guesses
-from semalign.semantics import bumps, zero_shot
 
 ROUNDS, MARGIN = 3, 0.0005
 """Scores within the margin are as good as each other."""

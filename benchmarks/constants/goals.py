@@ -11,8 +11,8 @@ from benchmarks import labels
 from benchmarks.constants.training import Training
 from benchmarks.pictures import Pictures
 from benchmarks.words import EVERY, GALLERY, absent_trial, after_marks, rot13
-from semalign.numeric.arrays import sample_rows
-from semalign.search.index import Index
+from semalign.core.arrays import sample_rows
+from semalign.index.index import Index
 from semalign.search.scoring import Trial
 from semalign.search.suggestions import NONE, by_names, learned
 
@@ -73,7 +73,7 @@ def word_learning(training: Training) -> Exercises:
     Then labels, asked for by their own words and by others.
     """
     emoji, random = training.emoji, np.random.default_rng(0)
-    whole = [item.texts[0] for item in emoji.items]
+    whole = [item.captions[0] for item in emoji.items]
     halved = [" ".join(word for word in text.split() if random.random() < 0.5) for text in whole]
     for seed, count in enumerate((20, 100, 700)):
         gallery, rest = np.split(emoji.order(seed), [GALLERY])

@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.pictures import Pictures
 from benchmarks.words import GALLERY, SEEDS
-from semalign.datasets.collection import Item
-from semalign.datasets.emoji import build_emoji_corpus
+from semalign.lab.datasets.emoji import build_emoji_corpus
+from semalign.sources.items import Item
 
 SMALLEST_CLASS = 10
 

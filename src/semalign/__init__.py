@@ -4,21 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from semalign.datasets.loading import load_dataset
-    from semalign.errors import SemalignError
-    from semalign.methods.pfar.alignment import PFAR
-    from semalign.methods.ris.regulariser import RIS
+    from semalign.core.errors import SemalignError
+    from semalign.lab.methods.pfar.alignment import PFAR
+    from semalign.lab.methods.ris.regulariser import RIS
     from semalign.search.searcher import Searcher
+    from semalign.sources.loading import load_dataset
 
 __all__ = ["PFAR", "RIS", "Searcher", "SemalignError", "load_dataset"]
 
 # Imported on first use, so that a stage pays only for the libraries that it needs.
 _MODULES = {
-    "PFAR": "methods.pfar.alignment",
-    "RIS": "methods.ris.regulariser",
+    "PFAR": "lab.methods.pfar.alignment",
+    "RIS": "lab.methods.ris.regulariser",
     "Searcher": "search.searcher",
-    "SemalignError": "errors",
-    "load_dataset": "datasets.loading",
+    "SemalignError": "core.errors",
+    "load_dataset": "sources.loading",
 }
 
 

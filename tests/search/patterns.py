@@ -6,24 +6,24 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from semalign.datasets.loading import load_dataset
-from semalign.features.codebook import Codebook
-from semalign.features.sift import DenseSift
-from semalign.features.tfidf import TfIdf
-from semalign.features.visual_words import VisualWords
-from semalign.methods.items import Items, Training, View
-from semalign.methods.method import method_class
-from semalign.numeric.arrays import dense
-from semalign.numeric.feature_matrix import Features
-from semalign.search.header import Header, seen_from
-from semalign.search.index import Index
-from semalign.search.manifest import Manifest
-from semalign.search.model import Model
-from semalign.search.rows import items_of
-from semalign.search.segments.layout import Layout
-from semalign.search.segments.segment import Segment
-from semalign.search.writer import write_index
-from semalign.semantics.logistic import LogisticClassifier
+from semalign.core.arrays import dense
+from semalign.core.features import Features
+from semalign.index.header import Header, seen_from
+from semalign.index.index import Index
+from semalign.index.manifest import Manifest
+from semalign.index.model import Model
+from semalign.index.rows import items_of
+from semalign.index.segments.layout import Layout
+from semalign.index.segments.segment import Segment
+from semalign.index.writer import write_index
+from semalign.lab.features.codebook import Codebook
+from semalign.lab.features.sift import DenseSift
+from semalign.lab.features.tfidf import TfIdf
+from semalign.lab.features.visual_words import VisualWords
+from semalign.lab.methods.items import Items, Training, View
+from semalign.lab.methods.method import method_class
+from semalign.lab.semantics.logistic import LogisticClassifier
+from semalign.sources.loading import load_dataset
 
 WORDS = {
     "columns": ["upright", "pillar", "fence", "tall"],
@@ -91,8 +91,8 @@ def train(source, project, methods=METHODS, text_encoder=None, classifiers=None,
         method.save(model / "methods" / f"{name}.npz")
     Manifest.of(model, dataset.classes, list(methods), {}).write(model)
     table, index = dataset.items.to_dict("list"), Path(project, "data/index")
-    looks = [entry.look for entry in dataset.entries]
-    rows = items_of(table, path=paths, digest=dataset.digests, look=looks)
+    looks = [entry.perceptual_hash for entry in dataset.entries]
+    rows = items_of(table, path=paths, digest=dataset.digests, perceptual_hash=looks)
     header = Header(
         source=seen_from(index, Path(source)), root=seen_from(index, Path()), credit=CREDIT
     )

@@ -6,15 +6,15 @@ import pytest
 import tiny
 from PIL import Image, ImageDraw
 
-from semalign.datasets.collection import Item
-from semalign.datasets.loading import read_collection
-from semalign.datasets.options import SourceOptions
-from semalign.numeric.feature_matrix import Features
-from semalign.pictures.facts import look_at
-from semalign.pictures.likeness import look_distances
-from semalign.pictures.look import LOOK_BYTES
+from semalign.core.features import Features
+from semalign.index.index import Index
+from semalign.media.facts import look_at
+from semalign.media.likeness import look_distances
+from semalign.media.perceptual_hash import HASH_BYTES
 from semalign.search.duplicates import WINDOW, alike_pairs, copies, duplicate_groups
-from semalign.search.index import Index
+from semalign.sources.items import Item
+from semalign.sources.loading import read_collection
+from semalign.sources.options import SourceOptions
 
 
 def index_of(items):
@@ -87,13 +87,15 @@ def test_a_lone_pair_is_found(tmp_path):
 
 
 def test_texts_without_pictures_are_no_duplicates():
-    assert duplicate_groups(index_of([Item("a", texts=("x",)), Item("b", texts=("y",))])) == []
+    assert (
+        duplicate_groups(index_of([Item("a", captions=("x",)), Item("b", captions=("y",))])) == []
+    )
 
 
 def test_hashing_finds_what_comparing_all_pairs_finds():
     random = np.random.default_rng(0)
-    looks = random.integers(20, 236, (600, LOOK_BYTES))
-    looks = np.vstack([looks, looks[:200] + random.integers(-3, 4, (200, LOOK_BYTES))])
+    looks = random.integers(20, 236, (600, HASH_BYTES))
+    looks = np.vstack([looks, looks[:200] + random.integers(-3, 4, (200, HASH_BYTES))])
     looks = looks.astype(np.uint8)
     every = {
         (row, int(other))
@@ -107,10 +109,12 @@ def test_hashing_finds_what_comparing_all_pairs_finds():
 
 def test_thousands_of_copies_are_one_group_through_few_pairs():
     look = bytes(range(144)) * 2
-    items = [Item(str(n), path="gone.jpg", digest=str(n // 2), look=look) for n in range(3000)]
+    items = [
+        Item(str(n), path="gone.jpg", digest=str(n // 2), perceptual_hash=look) for n in range(3000)
+    ]
     index = index_of(items)
     assert duplicate_groups(index) == [list(range(3000))]
-    assert len(alike_pairs(index.catalogue.looks())) <= WINDOW * 3000
+    assert len(alike_pairs(index.catalogue.perceptual_hashes())) <= WINDOW * 3000
 
 
 def test_the_very_file_comes_before_its_copies(tmp_path):

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from semalign.datasets.collection import Item
-from semalign.errors import InputError
-from semalign.search.edits import ACCEPTED, Change, Edits
+from semalign.core.errors import InputError
+from semalign.index.edits import ACCEPTED, Change, Edits
+from semalign.sources.items import Item
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +26,7 @@ def items(folder="photos"):
             name,
             path=str(path),
             digest=hashlib.sha256(path.read_bytes()).hexdigest(),
-            texts=("first", "second"),
+            captions=("first", "second"),
             labels=("old",),
         )
         for name, path in files.items()
@@ -57,7 +57,7 @@ def test_changes_apply_in_order_and_an_accepted_suggestion_is_marked():
     record("b", "caption", "", "second")
     record("b", "caption", "added")
     item = edited()["b"]
-    assert (item.labels, item.texts) == (("cat", "pet"), ("new", "added"))
+    assert (item.labels, item.captions) == (("cat", "pet"), ("new", "added"))
     assert item.columns == {ACCEPTED: "pet"}
     assert Edits(Path("photos")).rejected() == {("b", "old"), ("b", "dog")}
     record("b", "remove", "pet")
@@ -113,10 +113,10 @@ def test_a_folder_around_the_source_shows_its_edits_and_a_copy_of_it_does_not():
 
 
 def test_a_lone_texts_edits_stay_with_it():
-    edits, text = Edits(Path("photos")), Item("7", texts=("words",))
+    edits, text = Edits(Path("photos")), Item("7", captions=("words",))
     edits.record("one", [(text, Change("caption", "other words", "words"))])
     edits.record("one", [(edits.overlay([text])["7"], Change("add", "cat"))])
-    assert edits.overlay([text]) == {"7": Item("7", texts=("other words",), labels=("cat",))}
+    assert edits.overlay([text]) == {"7": Item("7", captions=("other words",), labels=("cat",))}
     assert Edits(Path("elsewhere")).overlay([text]) == {}
 
 

@@ -3,10 +3,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from semalign.datasets.collection import Item
-from semalign.numeric.feature_matrix import Features
+from semalign.core.features import Features
+from semalign.index.index import Index
 from semalign.search.facets import facet
-from semalign.search.index import Index
+from semalign.sources.items import Item
 
 DATES = ["2021-06-30T10:00:00", "2021-06-01", "2021-07-01", "2022-01-01", ""]
 

@@ -1,8 +1,8 @@
 import pytest
 from search.patterns import catalogue_of
 
-from semalign.datasets.collection import Item
-from semalign.errors import InputError
+from semalign.core.errors import InputError
+from semalign.sources.items import Item
 
 ROWS = {
     "a": (("Cat", "pet"), {"folder": "2019/Łódź", "date": "2019-12-31T23:59:00", "Price": "9"}),

@@ -10,9 +10,9 @@ from search.patterns import write_rows
 from tiny import draw_collection
 
 from semalign import Searcher
-from semalign.search import model_choice
-from semalign.search.destination import index_folder
-from semalign.search.teaching import untaught_model
+from semalign.index import model_choice
+from semalign.index.destination import index_folder
+from semalign.index.teaching import untaught_model
 
 PHOTOS = Path("photos")
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from semalign import Searcher
-from semalign.search.header import Header
-from semalign.search.writer import write_index
+from semalign.index.header import Header
+from semalign.index.writer import write_index
 
 FIELDS = {
     "hut": {"texts": ("hut house structure",)},

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from search.patterns import catalogue_of
 
-from semalign.datasets.collection import Item
 from semalign.search.gallery import word_match
+from semalign.sources.items import Item
 
 
 def shares(texts, query):
-    items = [Item(str(row), texts=(text,) if text else ()) for row, text in enumerate(texts)]
+    items = [Item(str(row), captions=(text,) if text else ()) for row, text in enumerate(texts)]
     return word_match(catalogue_of(items), query)
 
 

@@ -2,7 +2,7 @@ import ntpath
 import os
 from pathlib import PureWindowsPath
 
-from semalign.search.header import seen_from
+from semalign.index.header import seen_from
 
 
 class WindowsPath(PureWindowsPath):

@@ -8,13 +8,13 @@ import pytest
 from search.patterns import contents, draw_pattern, train, write_collection, write_rows
 
 from semalign import Searcher
-from semalign.errors import InputError
-from semalign.search import filling
-from semalign.search.destination import claimed
-from semalign.search.index import Index
-from semalign.search.indexing import update_index
-from semalign.search.manifest import Manifest
-from semalign.semantics.logistic import LogisticClassifier
+from semalign.core.errors import InputError
+from semalign.index import filling
+from semalign.index.destination import claimed
+from semalign.index.index import Index
+from semalign.index.indexing import update_index
+from semalign.index.manifest import Manifest
+from semalign.lab.semantics.logistic import LogisticClassifier
 
 NEW, OUT, MODEL = Path("new"), Path("index"), Path("data/model")
 PIPELINE = """

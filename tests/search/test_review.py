@@ -3,9 +3,9 @@ from collections import Counter
 import pytest
 import tiny
 
-from semalign.search.edits import Change, Edits
-from semalign.search.index import Index
-from semalign.search.indexing import update_index
+from semalign.index.edits import Change, Edits
+from semalign.index.index import Index
+from semalign.index.indexing import update_index
 from semalign.search.review import review_queue
 
 

@@ -10,8 +10,8 @@ from sklearn.metrics import average_precision_score, f1_score
 from tiny import draw_collection
 
 from semalign import Searcher
-from semalign.search.index import Index
-from semalign.search.indexing import update_index
+from semalign.index.index import Index
+from semalign.index.indexing import update_index
 from semalign.search.scoring import Trial, hold_out
 
 GERMAN = {"circle": "Kreis", "cross": "Kreuz", "bar": "Balken"}

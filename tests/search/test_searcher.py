@@ -7,14 +7,14 @@ import pytest
 from search.patterns import draw_pattern, train, write_collection, write_rows
 
 from semalign import Searcher
-from semalign.errors import InputError
-from semalign.methods.tasks import Task
-from semalign.search.header import Header
-from semalign.search.indexing import update_index
-from semalign.search.manifest import Manifest
-from semalign.search.model import Model
-from semalign.search.writer import write_index
-from semalign.storage.files import write_tree
+from semalign.core.errors import InputError
+from semalign.core.files import write_tree
+from semalign.index.header import Header
+from semalign.index.indexing import update_index
+from semalign.index.manifest import Manifest
+from semalign.index.model import Model
+from semalign.index.writer import write_index
+from semalign.lab.methods.tasks import Task
 
 
 @pytest.fixture(scope="module")

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from semalign.datasets.collection import Item
-from semalign.numeric.arrays import unit_rows
-from semalign.numeric.feature_matrix import Features
-from semalign.search import shelf
-from semalign.search.header import Header
-from semalign.search.segments import vectors
-from semalign.search.writer import Writer
+from semalign.core.arrays import unit_rows
+from semalign.core.features import Features
+from semalign.index import shelf
+from semalign.index.header import Header
+from semalign.index.segments import vectors
+from semalign.index.writer import Writer
+from semalign.sources.items import Item
 
 RANDOM = np.random.default_rng(0)
 VALUES = unit_rows(RANDOM.normal(size=(6000, 64)) + 2).astype(np.float32)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from semalign import Searcher
-from semalign.search.edits import Edits
-from semalign.search.indexing import update_index
+from semalign.index.edits import Edits
+from semalign.index.indexing import update_index
 
 SAVED = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
 SEARCHES = [
@@ -47,6 +47,6 @@ def test_saved_edits_open_whole(tmp_path, monkeypatch):
     shutil.copy(saved / "edits.sqlite", edits.path)
     items = Searcher(saved / "standalone").index.catalogue.items(range(4))
     assert [item.labels for item in items] == [("mine",), ("dots",), ("rows", "dots"), ("columns",)]
-    assert items[1].texts == ("Łódź",)
+    assert items[1].captions == ("Łódź",)
     assert items[2].columns["accepted_suggestions"] == "dots"
     assert edits.rejected() == {("0.png", "columns"), ("2.png", "columns")}

@@ -9,13 +9,13 @@ import tiny
 from search.patterns import train, write_collection, write_rows
 
 from semalign import load_dataset
-from semalign.features.neural import NeuralImageEncoder
+from semalign.core.files import write_tree
+from semalign.encoders.neural import NeuralImageEncoder
+from semalign.index.destination import claimed, index_folder
+from semalign.index.manifest import CORE, Manifest
+from semalign.lab.semantics.logistic import LogisticClassifier
 from semalign.search import labelling
-from semalign.search.destination import claimed, index_folder
-from semalign.search.manifest import CORE, Manifest
 from semalign.search.suggestions import NONE, suggest
-from semalign.semantics.logistic import LogisticClassifier
-from semalign.storage.files import write_tree
 
 FORMULA = "=1+1 spot"
 

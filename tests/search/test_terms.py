@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from semalign.search.terms import subject, terms, words
+from semalign.index.terms import subject, terms, words
 
 ENGLAND = "🏴\U000e0067\U000e0062\U000e0065\U000e006e\U000e0067\U000e007f"
 WALES = "🏴\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f"

@@ -9,8 +9,9 @@ from search.patterns import write_rows
 from tiny import draw_collection
 
 from semalign import Searcher
-from semalign.search import guesses, shelf, words
-from semalign.search.indexing import update_index
+from semalign.index import shelf
+from semalign.index.indexing import update_index
+from semalign.search import guesses, words
 from semalign.search.records import Query
 
 GERMAN = {"circle": "Kreis", "cross": "Kreuz", "bar": "Balken"}

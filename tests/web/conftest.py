@@ -14,7 +14,7 @@ from fastapi.testclient import TestClient
 from playwright.sync_api import expect, sync_playwright
 from tiny import draw_collection
 
-from semalign.search.indexing import update_index
+from semalign.index.indexing import update_index
 from semalign.web.server import create_app, listen
 from semalign.web.session import Session
 
@@ -61,7 +61,7 @@ def collection(tmp_path_factory, tiny_model):
 
 @pytest.fixture(autouse=True)
 def no_edits(tmp_path, monkeypatch):
-    monkeypatch.setattr("semalign.search.edits.data_folder", lambda: tmp_path / "home/data")
+    monkeypatch.setattr("semalign.index.edits.data_folder", lambda: tmp_path / "home/data")
 
 
 @pytest.fixture

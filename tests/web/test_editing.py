@@ -20,12 +20,12 @@ from fastapi.testclient import TestClient
 from tiny import draw_collection
 
 from semalign.cli import main
-from semalign.datasets.loading import load_dataset, read_collection
-from semalign.datasets.options import SourceOptions
-from semalign.features.neural import NeuralImageEncoder
-from semalign.search import filling
-from semalign.search.index import Index
-from semalign.search.indexing import update_index
+from semalign.encoders.neural import NeuralImageEncoder
+from semalign.index import filling
+from semalign.index.index import Index
+from semalign.index.indexing import update_index
+from semalign.sources.loading import load_dataset, read_collection
+from semalign.sources.options import SourceOptions
 from semalign.web import server
 from semalign.web.session import Session
 
@@ -168,8 +168,8 @@ def test_the_manifest_reads_back_as_the_edited_collection(client, session, colle
     assert out.read_bytes() == client.get("/api/manifest").content
     read = read_collection(out, SourceOptions()).items
     served = session.latest().index.catalogue.items(range(133))
-    assert [(i.id, i.digest, i.texts, i.labels, i.columns) for i in read] == [
-        (i.id, i.digest, i.texts, i.labels, i.columns) for i in served
+    assert [(i.id, i.digest, i.captions, i.labels, i.columns) for i in read] == [
+        (i.id, i.digest, i.captions, i.labels, i.columns) for i in served
     ]
     assert read[48].columns["accepted_suggestions"] == "red"
     load_dataset(out).require_trainable()

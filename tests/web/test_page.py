@@ -8,7 +8,7 @@ from controls import box, button, tile, type_words
 from playwright.sync_api import expect
 
 from semalign import Searcher
-from semalign.search.indexing import update_index
+from semalign.index.indexing import update_index
 from semalign.web.session import Session
 
 SEND = """([kind, bytes, text]) => {

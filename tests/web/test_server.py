@@ -14,7 +14,7 @@ from fastapi.testclient import TestClient
 from PIL import Image
 
 from semalign import Searcher
-from semalign.search.indexing import update_index
+from semalign.index.indexing import update_index
 from semalign.web import server
 from semalign.web.routes import uploads
 from semalign.web.session import Session

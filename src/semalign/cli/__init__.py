@@ -8,7 +8,7 @@ from importlib import import_module
 from importlib.metadata import version
 
 from semalign.cli.project import hand_over
-from semalign.console.output import plain_errors
+from semalign.core.terminal import plain_errors
 
 MODULES = (
     *("search", "serve", "index", "label", "duplicates", "score", "sources", "store"),

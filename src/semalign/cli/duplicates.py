@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from semalign.cli.options import add_index_flags, chosen_index
-from semalign.console.output import one_line
+from semalign.core.terminal import one_line
 
 
 def add_commands(commands: Any) -> None:
@@ -17,8 +17,8 @@ def add_commands(commands: Any) -> None:
 
 
 def _duplicates(options: argparse.Namespace) -> None:
+    from semalign.index.index import Index
     from semalign.search.duplicates import duplicate_groups
-    from semalign.search.index import Index
 
     index = Index.open(chosen_index(options))
     groups = [[item.id for item in index.catalogue.items(rows)] for rows in duplicate_groups(index)]

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from semalign.errors import InputError
+from semalign.core.errors import InputError
 
 WHICH = "It reads the last commit and the finished experiments made from it."
 
@@ -35,12 +35,12 @@ def add_commands(commands: Any) -> None:
 
 
 def _sweep(options: argparse.Namespace) -> None:
-    from semalign.pipeline.experiments import read_experiments
-    from semalign.pipeline.sweep import parse_values, sweep, verdict
-    from semalign.report.experiments import sweep_tables, varied
-    from semalign.report.style import FORMATS, save
-    from semalign.report.sweep import sweep_figure
-    from semalign.storage.outputs import require_free
+    from semalign.core.outputs import require_free
+    from semalign.lab.pipeline.experiments import read_experiments
+    from semalign.lab.pipeline.sweep import parse_values, sweep, verdict
+    from semalign.lab.report.experiments import sweep_tables, varied
+    from semalign.lab.report.style import FORMATS, save
+    from semalign.lab.report.sweep import sweep_figure
 
     path = options.out or Path(f"report/sweep-{options.parameter}.png")
     if path.suffix[1:].lower() not in FORMATS:
@@ -65,8 +65,8 @@ def _sweep(options: argparse.Namespace) -> None:
 
 
 def _seeds(options: argparse.Namespace) -> None:
-    from semalign.pipeline.experiments import read_experiments
-    from semalign.report.experiments import seed_notes, seed_tables, shown, varied
+    from semalign.lab.pipeline.experiments import read_experiments
+    from semalign.lab.report.experiments import seed_notes, seed_tables, shown, varied
 
     for series in varied("seed", read_experiments()):
         heading = f"{series.title}; seeds {', '.join(map(shown, series.values))}\n"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from semalign.cli import manifest
-from semalign.errors import InputError
+from semalign.core.errors import InputError
 
 
 def add_commands(commands: Any) -> None:
@@ -46,9 +46,9 @@ def _add_out(parser: argparse.ArgumentParser, kind: str, default: str) -> None:
 
 def _trec(options: argparse.Namespace) -> None:
     from semalign.cli.last_run import embeddings_of, last_run, scored_methods
-    from semalign.pipeline.results import read_held_out, read_truth
-    from semalign.report.exports import write_trec
-    from semalign.storage.registry import MAIN_METHODS
+    from semalign.core.registry import MAIN_METHODS
+    from semalign.lab.pipeline.results import read_held_out, read_truth
+    from semalign.lab.report.exports import write_trec
 
     if options.depth is not None and options.depth < 1:
         raise InputError(f"--depth should be at least 1, but is {options.depth}")
@@ -64,7 +64,7 @@ def _trec(options: argparse.Namespace) -> None:
 
 def _tables(options: argparse.Namespace) -> None:
     from semalign.cli.last_run import last_run, read_findings
-    from semalign.report.exports import write_tables
+    from semalign.lab.report.exports import write_tables
 
     with last_run(options.out, strict=True) as (params, run):
         print(*write_tables(options.out, read_findings(params), run), sep="\n")
@@ -72,11 +72,11 @@ def _tables(options: argparse.Namespace) -> None:
 
 def _data(options: argparse.Namespace) -> None:
     from semalign.cli.last_run import data_name, last_run
-    from semalign.numeric.feature_matrix import MODALITIES, Features
-    from semalign.pipeline import paths
-    from semalign.pipeline.results import read_classes, read_held_out, read_truth
-    from semalign.report.exports import data_arrays, write_arrays
-    from semalign.storage.files import read_tree
+    from semalign.core.features import MODALITIES, Features
+    from semalign.core.files import read_tree
+    from semalign.lab.pipeline import paths
+    from semalign.lab.pipeline.results import read_classes, read_held_out, read_truth
+    from semalign.lab.report.exports import data_arrays, write_arrays
 
     with last_run(_npz(options.out).parent):
         features = {modality: Features.load(paths.features(modality)) for modality in MODALITIES}
@@ -88,8 +88,8 @@ def _data(options: argparse.Namespace) -> None:
 
 def _embeddings(options: argparse.Namespace) -> None:
     from semalign.cli.last_run import embeddings_of, last_run
-    from semalign.pipeline.results import read_held_out
-    from semalign.report.exports import embedding_arrays, write_arrays
+    from semalign.lab.pipeline.results import read_held_out
+    from semalign.lab.report.exports import embedding_arrays, write_arrays
 
     path = _npz(options.out or Path(f"report/embeddings/{options.method}.npz"))
     with last_run(path.parent) as (_, run):

@@ -32,9 +32,9 @@ def add_commands(commands: Any) -> None:
 
 
 def _index(options: argparse.Namespace) -> None:
-    from semalign.pipeline.outputs import refuse_pipeline_output
-    from semalign.search.destination import index_folder
-    from semalign.search.indexing import update_index
+    from semalign.index.destination import index_folder
+    from semalign.index.indexing import update_index
+    from semalign.lab.pipeline.outputs import refuse_pipeline_output
 
     folder = options.out or index_folder(options.source)
     refuse_pipeline_output(folder)
@@ -57,8 +57,8 @@ def _index(options: argparse.Namespace) -> None:
 
 def _found_model(folder: Path) -> Path | None:
     """The project's model, unless the index has one that learns from its source."""
-    from semalign.search.model import PROJECT_MODEL
-    from semalign.search.model_choice import own_model
+    from semalign.index.model import PROJECT_MODEL
+    from semalign.index.model_choice import own_model
 
     if not PROJECT_MODEL.exists():
         return None

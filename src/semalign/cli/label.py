@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from semalign.cli.options import ENCODER_HELP, SOURCE_HELP
 from semalign.cli.sources import add_source_flags, given_options
-from semalign.errors import InputError
+from semalign.core.errors import InputError
 
 if TYPE_CHECKING:
-    from semalign.search.model import Model
+    from semalign.index.model import Model
 
 SURE = 0.9
 
@@ -62,7 +62,7 @@ def _label(options: argparse.Namespace) -> None:
 
 def _trained_model(options: argparse.Namespace) -> "Model | None":
     """The one that is named; or the project's, unless it cannot read the names that are given."""
-    from semalign.search.model import PROJECT_MODEL, Model
+    from semalign.index.model import PROJECT_MODEL, Model
     from semalign.search.suggestions import name_encoder
 
     if options.model:
@@ -74,8 +74,8 @@ def _trained_model(options: argparse.Namespace) -> "Model | None":
 
 
 def _check_outputs(options: argparse.Namespace) -> None:
-    from semalign.pipeline.outputs import refuse_pipeline_output
-    from semalign.storage.sheets import require_new
+    from semalign.core.sheets import require_new
+    from semalign.lab.pipeline.outputs import refuse_pipeline_output
 
     out, manifest, floor = options.out, options.manifest, options.min_confidence
     if out.suffix.lower() not in (".csv", ".xlsx"):

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from semalign.errors import InputError
-from semalign.evaluation.protocol import CAPTION_TASKS, Embedding
-from semalign.evaluation.tables import class_rows
-from semalign.methods.tasks import Task
-from semalign.numeric.feature_matrix import MODALITIES
-from semalign.pipeline import paths
-from semalign.pipeline.experiments import changed_since_run
-from semalign.pipeline.params import Params
-from semalign.pipeline.results import read_classes, read_embeddings, read_results, read_truth
-from semalign.report.results import Findings, why_nothing_is_scored
-from semalign.report.rows import grouped, read_rows
-from semalign.storage.files import read_json
-from semalign.storage.outputs import mark_stale
-from semalign.storage.parts import file_digest
+from semalign.core.digests import file_digest
+from semalign.core.errors import InputError
+from semalign.core.features import MODALITIES
+from semalign.core.files import read_json
+from semalign.core.outputs import mark_stale
+from semalign.lab.evaluation.protocol import CAPTION_TASKS, Embedding
+from semalign.lab.evaluation.tables import class_rows
+from semalign.lab.methods.tasks import Task
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.experiments import changed_since_run
+from semalign.lab.pipeline.params import Params
+from semalign.lab.pipeline.results import read_classes, read_embeddings, read_results, read_truth
+from semalign.lab.report.results import Findings, why_nothing_is_scored
+from semalign.lab.report.rows import grouped, read_rows
 
 FOLDER = Path("report")
 

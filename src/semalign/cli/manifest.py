@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from semalign.cli.options import add_index_flags, chosen_index
-from semalign.errors import InputError
+from semalign.core.errors import InputError
 
 
 def add_form(forms: Any) -> None:
@@ -16,9 +16,9 @@ def add_form(forms: Any) -> None:
 
 
 def _export(options: argparse.Namespace) -> None:
+    from semalign.core.outputs import guarded, require_free
+    from semalign.index.index import Index
     from semalign.search.exports import csv_pieces, manifest_rows
-    from semalign.search.index import Index
-    from semalign.storage.outputs import guarded, require_free
 
     if options.out.suffix.lower() != ".csv":
         raise InputError(f"--out should end in .csv, but is {options.out}")

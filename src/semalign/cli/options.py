@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from semalign.cli.sources import add_source_flags, given_options
-from semalign.errors import InputError
+from semalign.core.errors import InputError
 
 SOURCE_HELP = "a folder of pictures, a manifest, or a dataset's folder"
 ENCODER_HELP = "a pretrained model's name on the hub, or its folder (default: SigLIP base)"
@@ -26,9 +26,9 @@ def chosen_index(options: argparse.Namespace) -> Path:
         if options.encoder or given_options(options):
             raise InputError("--encoder and the flags for reading a source go with --in SOURCE")
         return options.index or PROJECT_INDEX
-    from semalign.search.destination import BusyError, index_folder, is_index
-    from semalign.search.header import HEADER
-    from semalign.search.indexing import update_index
+    from semalign.index.destination import BusyError, index_folder, is_index
+    from semalign.index.header import HEADER
+    from semalign.index.indexing import update_index
 
     if is_index(options.source):  # `--in` is also short for `--index`.
         return options.source

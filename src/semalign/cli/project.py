@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from semalign.cli.sources import add_source_flags, given_options
-from semalign.errors import InputError
-from semalign.pipeline import paths
+from semalign.core.errors import InputError
+from semalign.lab.pipeline import paths
 
 READ_RESULTS = ("report", "export", "sweep", "seeds", "table")
 OWN_CODE = Path("src/semalign")
@@ -46,9 +46,9 @@ def hand_over(arguments: Sequence[str]) -> None:
 
 
 def _init(options: Namespace) -> None:
-    from semalign.pipeline.params import Params
-    from semalign.pipeline.project import init_project
-    from semalign.pipeline.source import try_source
+    from semalign.lab.pipeline.params import Params
+    from semalign.lab.pipeline.project import init_project
+    from semalign.lab.pipeline.source import try_source
 
     init_project(options.folder, options.source, given_options(options))
     command = f"cd {shlex.quote(str(options.folder))} && dvc repro"
@@ -63,7 +63,7 @@ def _init(options: Namespace) -> None:
 
 
 def _upgrade(options: Namespace) -> None:
-    from semalign.pipeline.upgrade import upgrade_project
+    from semalign.lab.pipeline.upgrade import upgrade_project
 
     if upgrade_project(Path()):
         print("Upgraded. Next: dvc repro, and commit.")

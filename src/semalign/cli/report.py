@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from semalign.pipeline.params import Params
-    from semalign.report.examples import Catalogue
-    from semalign.report.studies.bench import Study
+    from semalign.lab.pipeline.params import Params
+    from semalign.lab.report.examples import Catalogue
+    from semalign.lab.report.studies.bench import Study
 
 STUDIES_FOLDER = Path("report/studies")
 EXAMPLE_METHODS = ("ris", "pfar", "posterior", "qbse")
@@ -34,13 +34,13 @@ def add_commands(commands: Any) -> None:
 
 def _report(options: argparse.Namespace) -> None:
     from semalign.cli.last_run import embeddings_of, last_run, read_findings, scored_methods
-    from semalign.errors import InputError
-    from semalign.pipeline import paths
-    from semalign.pipeline.results import read_results
-    from semalign.report.examples import choose_examples
-    from semalign.report.page import render_page
-    from semalign.report.rows import read_rows
-    from semalign.storage.outputs import require_free, write_output
+    from semalign.core.errors import InputError
+    from semalign.core.outputs import require_free, write_output
+    from semalign.lab.pipeline import paths
+    from semalign.lab.pipeline.results import read_results
+    from semalign.lab.report.examples import choose_examples
+    from semalign.lab.report.page import render_page
+    from semalign.lab.report.rows import read_rows
 
     if options.out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{options.out} should end in .html")
@@ -65,11 +65,11 @@ def _report(options: argparse.Namespace) -> None:
 
 
 def _catalogue() -> "Catalogue":
-    from semalign.numeric.feature_matrix import MODALITIES
-    from semalign.pipeline import paths
-    from semalign.pipeline.results import read_classes, read_truth
-    from semalign.report.examples import Catalogue
-    from semalign.storage.files import read_json, read_tree
+    from semalign.core.features import MODALITIES
+    from semalign.core.files import read_json, read_tree
+    from semalign.lab.pipeline import paths
+    from semalign.lab.pipeline.results import read_classes, read_truth
+    from semalign.lab.report.examples import Catalogue
 
     table, images = read_json(paths.TABLE), read_json(paths.IMAGES)["paths"]
     ids, texts = table["columns"]["id"], table["columns"]["text"]
@@ -78,13 +78,13 @@ def _catalogue() -> "Catalogue":
 
 
 def _run_studies(params: "Params", run: str) -> "list[Study]":
-    from semalign.console.progress import progress
-    from semalign.evaluation.protocol import Protocol
-    from semalign.methods.method import load_method
-    from semalign.pipeline import inputs, paths, results
-    from semalign.report.studies.bench import Bench
-    from semalign.report.studies.registry import FILES, STUDIES
-    from semalign.storage.outputs import require_free
+    from semalign.core.outputs import require_free
+    from semalign.core.progress import progress
+    from semalign.lab.evaluation.protocol import Protocol
+    from semalign.lab.methods.method import load_method
+    from semalign.lab.pipeline import inputs, paths, results
+    from semalign.lab.report.studies.bench import Bench
+    from semalign.lab.report.studies.registry import FILES, STUDIES
 
     require_free(*(STUDIES_FOLDER / f"{name}.{kind}" for name in FILES for kind in ("csv", "svg")))
     bench = Bench(

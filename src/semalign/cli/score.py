@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from semalign.cli.options import add_index_flags, chosen_index
-from semalign.errors import InputError
+from semalign.core.errors import InputError
 
 RIVALS = {"zero_shot": "the plain model", "random": "a random order"}
 NAMED = 5
@@ -26,7 +26,7 @@ def add_commands(commands: Any) -> None:
 
 
 def _score(options: argparse.Namespace) -> None:
-    from semalign.search.index import Index
+    from semalign.index.index import Index
     from semalign.search.scoring import score_index
 
     if not 0 <= options.shown <= 1:

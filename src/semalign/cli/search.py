@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from semalign.cli.options import add_index_flags, chosen_index
-from semalign.console.output import one_line, shortened
-from semalign.errors import InputError
+from semalign.core.errors import InputError
+from semalign.core.terminal import one_line, shortened
 
 if TYPE_CHECKING:
     from semalign.search.records import Result
@@ -93,8 +93,8 @@ def _print_paths(results: "list[Result]") -> None:
 
 
 def _print_csv(results: "list[Result]") -> None:
+    from semalign.core.files import csv_lines
     from semalign.search.results import table_of
-    from semalign.storage.files import csv_lines
 
     sys.stdout.writelines(csv_lines(table_of(results)))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from semalign.cli.options import ENCODER_HELP, PROJECT_INDEX, SOURCE_HELP
 from semalign.cli.sources import add_source_flags, given_options
-from semalign.errors import InputError
+from semalign.core.errors import InputError
 
 
 def add_commands(commands: Any) -> None:

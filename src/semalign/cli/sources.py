@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from semalign.console.output import one_line
-from semalign.errors import InputError
+from semalign.core.errors import InputError
+from semalign.core.terminal import one_line
 
 MAX_CAUTIONS = 50
 _PREFIX = "ingest_"
@@ -68,12 +68,12 @@ def _pairs(text: str) -> dict[str, str]:
 
 
 def _check(options: argparse.Namespace) -> None:
-    from semalign.datasets.checking import check
-    from semalign.datasets.options import SourceOptions
+    from semalign.sources.checking import check
+    from semalign.sources.options import SourceOptions
 
     settings = SourceOptions()
     if Path("params.yaml").is_file():
-        from semalign.pipeline.params import Params
+        from semalign.lab.pipeline.params import Params
 
         settings = Params.read().build(SourceOptions, "ingest")
     findings = check(options.source, settings.set_params(**given_options(options)))
@@ -94,7 +94,7 @@ def _section(title: str, findings: list[str], limit: int) -> list[str]:
 
 
 def _download(options: argparse.Namespace) -> None:
-    from semalign.datasets.download import download
+    from semalign.lab.datasets.download import download
 
     dataset = download(options.name, options.folder, options.url)
     print(f"{options.folder}: {len(dataset):,} items in {len(dataset.classes)} classes")

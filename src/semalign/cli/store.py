@@ -20,8 +20,8 @@ def add_commands(commands: Any) -> None:
 
 
 def _store(options: argparse.Namespace) -> None:
-    from semalign.features.store import store_folder
-    from semalign.pictures.cache import facts_file
+    from semalign.encoders.store import store_folder
+    from semalign.media.cache import facts_file
 
     folders = {"vectors": store_folder(), "files": facts_file().parent}
     if options.empty:

@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from semalign.errors import InputError
+from semalign.core.errors import InputError
 
 if TYPE_CHECKING:
-    from semalign.report.experiments import Experiment
+    from semalign.lab.report.experiments import Experiment
 
 
 def add_commands(commands: Any) -> None:
@@ -34,10 +34,10 @@ def add_commands(commands: Any) -> None:
 
 
 def _table(options: argparse.Namespace) -> None:
-    from semalign.report.experiments import seed_notes, series_along
-    from semalign.report.paper import COLUMNS, paper_tables
-    from semalign.storage.files import write_csv
-    from semalign.storage.outputs import guarded, require_free, write_output
+    from semalign.core.files import write_csv
+    from semalign.core.outputs import guarded, require_free, write_output
+    from semalign.lab.report.experiments import seed_notes, series_along
+    from semalign.lab.report.paper import COLUMNS, paper_tables
 
     files = tex, md, csv = [options.out / f"comparison.{kind}" for kind in ("tex", "md", "csv")]
     require_free(*files)
@@ -54,8 +54,8 @@ def _table(options: argparse.Namespace) -> None:
 
 
 def _chosen(names: list[str], measures: list[str]) -> "list[Experiment]":
-    from semalign.pipeline.experiments import read_experiments
-    from semalign.report.results import measure_title
+    from semalign.lab.pipeline.experiments import read_experiments
+    from semalign.lab.report.results import measure_title
 
     finished = {experiment.name: experiment for experiment in read_experiments()}
     if unknown := [name for name in names if name not in finished]:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from semalign.numeric.arrays import Array, unit_rows
-from semalign.numeric.feature_matrix import Features
-from semalign.numeric.ranking import top_k
+from semalign.core.arrays import Array, unit_rows
+from semalign.core.features import Features
+from semalign.core.ranking import top_k
+from semalign.index.index import Index
+from semalign.index.shelf import SHORTLIST
 from semalign.search.duplicates import copies
-from semalign.search.index import Index
 from semalign.search.records import Example, Ranked, Wish
-from semalign.search.shelf import SHORTLIST
 
 CANDIDATE_COPIES = 100
 
@@ -22,7 +22,7 @@ def rank_alike(index: Index, wish: Wish, picture: Example, k: int) -> Ranked:
     nearest = rows[top_k(semantic, CANDIDATE_COPIES)] if wish.liked.space else rows
     if wish.liked.space is None and index.model.classifier("image"):
         semantic = semantic + _shared_class(index, wish.liked, rows)
-    found = copies(index, picture.look, picture.digest, nearest)
+    found = copies(index, picture.perceptual_hash, picture.digest, nearest)
     scores = semantic.astype(float)
     scores[rows.searchsorted(found)] = np.ceil(scores.max(initial=0)) + 1 / np.arange(
         1, len(found) + 1

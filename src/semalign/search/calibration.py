@@ -6,13 +6,13 @@ from copy import copy
 
 import numpy as np
 
-from semalign.datasets.collection import Item
-from semalign.methods.match.match import Match
-from semalign.numeric.arrays import Array, sample_rows
-from semalign.search.index import Index
-from semalign.search.model import Model
-from semalign.search.terms import STOP_WORDS, terms
-from semalign.storage.parts import short_digest
+from semalign.core.arrays import Array, sample_rows
+from semalign.core.digests import short_digest
+from semalign.index.index import Index
+from semalign.index.model import Model
+from semalign.index.terms import STOP_WORDS, terms
+from semalign.relevance.match import Match
+from semalign.sources.items import Item
 
 PICTURES, COMMON, WORDS = 1000, 200, 32
 
@@ -34,7 +34,7 @@ def calibrated(index: Index, earlier: Index | None) -> Match:
     vars(match)["pictures_"] = len(rows := described_pictures(index))
     rows = rows[sample_rows(len(rows), PICTURES, seed=0)]
     items = index.catalogue.stored_items(rows)
-    said = [(item.digest, item.texts, item.labels) for item in items]
+    said = [(item.digest, item.captions, item.labels) for item in items]
     lesson = short_digest([index.model.fingerprints["image_encoder"], said])
     if vars(match).get("lesson_") != lesson:
         match.fit(index.images.features(rows).euclidean(), _common_words(items))
@@ -56,7 +56,7 @@ def described_pictures(index: Index) -> Array:
 
 def _common_words(items: Sequence[Item]) -> Array:
     """(items, words): which of some common words each holds."""
-    held = [set(terms(" ".join([*item.texts, *item.labels]))) - STOP_WORDS for item in items]
+    held = [set(terms(" ".join([*item.captions, *item.labels]))) - STOP_WORDS for item in items]
     usage = Counter(term for found in held for term in sorted(found))
     common = [term for term, count in usage.most_common(COMMON) if count >= 3]
     words = [common[place] for place in sample_rows(len(common), WORDS, seed=0)]

@@ -11,11 +11,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from semalign.errors import InputError
-from semalign.numeric.arrays import Array, blocks
-from semalign.pictures.likeness import DETAIL_SIDE, look_distances, same_details
-from semalign.pictures.look import LOOK_BYTES
-from semalign.search.index import Index
+from semalign.core.arrays import Array, blocks
+from semalign.core.errors import InputError
+from semalign.index.index import Index
+from semalign.media.likeness import DETAIL_SIDE, look_distances, same_details
+from semalign.media.perceptual_hash import HASH_BYTES
 
 TABLES, WINDOW = 10, 2
 """A look is compared with the next `WINDOW` in each of `TABLES` orders by hash."""
@@ -30,14 +30,14 @@ def duplicate_groups(index: Index) -> list[list[int]]:
     """The rows of each group of copies. Groups and their rows are in the order of the source."""
     from scipy.cluster.hierarchy import DisjointSet
 
-    from semalign.pictures.decoding import decode
+    from semalign.media.decoding import decode
 
     digests = np.array(index.catalogue.digests(), "S")
     _, firsts, files = np.unique(digests, return_index=True, return_inverse=True)
     repeats = np.flatnonzero((firsts[files] != np.arange(len(files))) & (digests != b""))
     identical = np.column_stack([firsts[files[repeats]], repeats]).tolist()
     firsts = firsts[digests[firsts] != b""]
-    alike = firsts[alike_pairs(index.catalogue.looks()[firsts])].tolist()
+    alike = firsts[alike_pairs(index.catalogue.perceptual_hashes()[firsts])].tolist()
     joined = DisjointSet(row for pair in identical + alike for row in pair)
     for pair in identical:
         joined.merge(*pair)
@@ -59,8 +59,8 @@ def copies(index: Index, look: bytes, digest: str, candidates: Sequence[int] | A
     rows = np.asarray(candidates, int)
     items = index.catalogue.stored_items(rows)
     distances = np.full(len(rows), np.inf)
-    if seen := [place for place, item in enumerate(items) if look and item.look]:
-        looks = np.array([np.frombuffer(items[place].look, np.uint8) for place in seen])
+    if seen := [place for place, item in enumerate(items) if look and item.perceptual_hash]:
+        looks = np.array([np.frombuffer(items[place].perceptual_hash, np.uint8) for place in seen])
         distances[seen] = look_distances(looks, np.frombuffer(look, np.uint8)[None])
     distances[[place for place, item in enumerate(items) if digest and item.digest == digest]] = -1
     return rows[_closest(distances)]
@@ -87,7 +87,7 @@ def _closest(distances: Array) -> Array:
 
 def _hashes(looks: Array) -> Array:
     """(n, TABLES) times 64 bits: the sides of random planes through the mean look."""
-    planes = np.random.default_rng(0).standard_normal((LOOK_BYTES, 64 * TABLES), np.float32)
+    planes = np.random.default_rng(0).standard_normal((HASH_BYTES, 64 * TABLES), np.float32)
     # One more grey look keeps a lone pair from lying on opposite sides of every plane.
     centre = ((looks.sum(axis=0) + 128) / (len(looks) + 1)).astype(np.float32)
     sides = ((looks[block] - centre) @ planes > 0 for block in blocks(len(looks), BLOCK))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from semalign.datasets.collection import Item
-from semalign.datasets.files import fold
-from semalign.storage.files import csv_lines
+from semalign.core.files import csv_lines
+from semalign.sources.files import fold
+from semalign.sources.items import Item
 
 OWN = ("id", "image", "text", "label", "split")
 ROWS_AT_ONCE = 1000
@@ -17,7 +17,7 @@ def manifest_rows(items: Sequence[Item]) -> Iterator[list[str]]:
     yield [*OWN, *(f"source_{name}" if fold(name) in OWN else name for name in others)]
     for item in items:
         cells = [item.columns.get(name, "") for name in others]
-        for text in item.texts or [""]:
+        for text in item.captions or [""]:
             yield [item.id, item.path, text, "|".join(item.labels), item.split, *cells]
 
 

@@ -7,9 +7,9 @@ from heapq import nsmallest
 
 import numpy as np
 
-from semalign.numeric.arrays import Array
-from semalign.search.catalogue import Catalogue
-from semalign.search.filters import conditions, plain
+from semalign.core.arrays import Array
+from semalign.index.catalogue import Catalogue
+from semalign.index.filters import conditions, plain
 
 
 def facet(

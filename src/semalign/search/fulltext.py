@@ -6,11 +6,11 @@ from pathlib import PurePath
 
 import numpy as np
 
-from semalign.datasets.collection import Item
-from semalign.numeric.arrays import Array
-from semalign.search.catalogue import Catalogue
-from semalign.search.segments.table import Field
-from semalign.search.terms import STOP_WORDS, Word, terms, words
+from semalign.core.arrays import Array
+from semalign.index.catalogue import Catalogue
+from semalign.index.segments.table import Field
+from semalign.index.terms import STOP_WORDS, Word, terms, words
+from semalign.sources.items import Item
 
 MAX_WORDS = 32
 OTHER_FORM = 0.5
@@ -103,7 +103,7 @@ class Mentions:
 
 def _fields(item: Item) -> list[str]:
     names = item.id, PurePath(item.image).stem
-    return [*item.texts, *item.labels, *names, *item.columns.values()]
+    return [*item.captions, *item.labels, *names, *item.columns.values()]
 
 
 def _from_first_word(text: list[str]) -> list[str]:

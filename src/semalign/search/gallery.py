@@ -5,17 +5,17 @@ from functools import cache
 
 import numpy as np
 
-from semalign.methods.items import Items, View
-from semalign.methods.method import Method
-from semalign.methods.tasks import ITEM_TASKS, Task
-from semalign.numeric.arrays import Array, blocks
-from semalign.numeric.feature_matrix import Features, Modality
-from semalign.numeric.ranking import top_k
-from semalign.search.catalogue import Catalogue
-from semalign.search.index import Index
+from semalign.core.arrays import Array, blocks
+from semalign.core.features import Features, Modality
+from semalign.core.ranking import top_k
+from semalign.index.catalogue import Catalogue
+from semalign.index.index import Index
+from semalign.index.segments.vectors import stacked
+from semalign.index.terms import words
+from semalign.lab.methods.items import Items, View
+from semalign.lab.methods.method import Method
+from semalign.lab.methods.tasks import ITEM_TASKS, Task
 from semalign.search.records import Ranked, Wish
-from semalign.search.segments.vectors import stacked
-from semalign.search.terms import words
 
 UNLIKE_WEIGHT = 0.5
 

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semalign.methods.match.lines import Cloud, Lines
-from semalign.methods.match.match import PROMPT, Lesson, Match, all_of, share_of
-from semalign.numeric.arrays import Array, Matrix, dense, unit_rows
-from semalign.numeric.feature_matrix import Modality
+from semalign.core.arrays import Array, Matrix, dense, unit_rows
+from semalign.core.features import Modality
+from semalign.index.index import Index
+from semalign.index.model import Model
+from semalign.index.terms import subject
+from semalign.relevance.lines import Cloud, Lines
+from semalign.relevance.match import PROMPT, Lesson, Match, all_of, share_of
 from semalign.search.calibration import current_match, described_pictures, is_joint
 from semalign.search.fulltext import Mention, Mentions
-from semalign.search.index import Index
-from semalign.search.model import Model
-from semalign.search.terms import subject
 
 SAMPLE, TEACHERS, LEARNED_WORDS = 1000, 2000, 6
 HOLDERS, NEAR_OTHERS, FAR_OTHERS = 200, 300, 200

@@ -9,14 +9,14 @@ from pathlib import Path
 from time import sleep
 from typing import Any
 
-from semalign.datasets.collection import Item
-from semalign.search.destination import BusyError, index_folder
+from semalign.core.sheets import creating, write_workbook
+from semalign.index.destination import BusyError, index_folder
+from semalign.index.index import Index
+from semalign.index.indexing import read_for, update_index
+from semalign.index.model import Model
 from semalign.search.exports import csv_pieces
-from semalign.search.index import Index
-from semalign.search.indexing import read_for, update_index
-from semalign.search.model import Model
 from semalign.search.suggestions import NONE, Suggestion
-from semalign.storage.sheets import creating, write_workbook
+from semalign.sources.items import Item
 
 COLUMNS = ("id", "image", "text", "label", "model_suggestion", "confidence", "runner_up")
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from semalign.numeric.arrays import Array
-from semalign.numeric.feature_matrix import Features, Modality
-from semalign.search.filters import Where
+from semalign.core.arrays import Array
+from semalign.core.features import Features, Modality
+from semalign.index.filters import Where
 
 Target = Literal["images", "texts"]
 Reason = Literal["caption", "picture", "both"]
@@ -52,7 +52,7 @@ class Example:
     """A picture to search by: one row of features, and what tells its copies."""
 
     features: Features
-    look: bytes
+    perceptual_hash: bytes
     digest: str
 
 

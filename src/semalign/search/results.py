@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from semalign.methods.items import Items
-from semalign.numeric.ranking import top_k
-from semalign.search.index import Index
-from semalign.search.model import Model
+from semalign.core.ranking import top_k
+from semalign.index.index import Index
+from semalign.index.model import Model
+from semalign.index.terms import subject
+from semalign.lab.methods.items import Items
 from semalign.search.records import Ranked, Result, Wish
-from semalign.search.terms import subject
 
 TOP_CONCEPTS = 3
 TABLE_FIELDS = ("id", "image", "text", "label", "score", "probability")

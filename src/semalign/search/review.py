@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from semalign.numeric.arrays import Array
-from semalign.search.index import Index
+from semalign.core.arrays import Array
+from semalign.index.index import Index
 from semalign.search.suggestions import (
     Rejections,
     Suggestion,

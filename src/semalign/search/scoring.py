@@ -8,20 +8,20 @@ from typing import Self
 
 import numpy as np
 
-from semalign.console.progress import progress
-from semalign.datasets.collection import Item
-from semalign.errors import InputError
-from semalign.numeric.arrays import Array, sample_rows
-from semalign.numeric.feature_matrix import Features
-from semalign.numeric.ranking import Hits
+from semalign.core.arrays import Array, sample_rows
+from semalign.core.errors import InputError
+from semalign.core.features import Features
+from semalign.core.progress import progress
+from semalign.core.ranking import Hits
+from semalign.index.index import Index
+from semalign.index.model import Model
+from semalign.index.terms import STOP_WORDS, terms
 from semalign.search.calibration import described_pictures, is_joint
 from semalign.search.guesses import query_vectors
-from semalign.search.index import Index
-from semalign.search.model import Model
 from semalign.search.records import Query
-from semalign.search.terms import STOP_WORDS, terms
 from semalign.search.wishes import wish_of
 from semalign.search.words import Matcher
+from semalign.sources.items import Item
 
 MAX_PICTURES, HELD_OUT = 5000, 0.3
 MAX_QUERIES = 150, 50
@@ -116,7 +116,7 @@ def shown_index(
 ) -> Index:
     """Pictures with these captions and labels, and no name or column that could give them away."""
     items = [
-        Item("", texts=tuple(texts), labels=tuple(names))
+        Item("", captions=tuple(texts), labels=tuple(names))
         for texts, names in zip(captions, labels, strict=True)
     ]
     return Index.of(items, image, Features.blank(np.zeros(len(items), bool)), model)
@@ -129,12 +129,12 @@ def hold_out(
 
     Labels stand in for the captions of a collection that has none. None if there is no query.
     """
-    has_captions = any(items[row].texts for row in gallery)
-    truth = [item.texts if has_captions else item.labels for item in items]
+    has_captions = any(items[row].captions for row in gallery)
+    truth = [item.captions if has_captions else item.labels for item in items]
     gallery = gallery[[bool(truth[row]) for row in gallery]]
     if not (trial := Trial.of(truth, gallery)).queries:
         return None
-    captions, labels = [item.texts for item in items], [item.labels for item in items]
+    captions, labels = [item.captions for item in items], [item.labels for item in items]
     for row in gallery:
         captions[row] = labels[row] = ()
     for row in gallery[sample_rows(len(gallery), round(shown * len(gallery)), seed=0)]:

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from semalign.errors import InputError
-from semalign.numeric.feature_matrix import Modality
+from semalign.core.errors import InputError
+from semalign.core.features import Modality
+from semalign.index.edits import Edits
+from semalign.index.filters import Where
+from semalign.index.header import HEADER
+from semalign.index.index import Index
 from semalign.search.alike import rank_alike
-from semalign.search.edits import Edits
-from semalign.search.filters import Where
 from semalign.search.gallery import Gallery
-from semalign.search.header import HEADER
-from semalign.search.index import Index
 from semalign.search.records import Answer, Example, Query, Ranked, Result, Target, Wish
 from semalign.search.results import query_concepts, results
 from semalign.search.wishes import TARGETS, example_of, wish_of

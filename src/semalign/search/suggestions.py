@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semalign.datasets.dataset import MAX_CLASSES
-from semalign.errors import InputError
-from semalign.features.neural import NeuralImageEncoder, NeuralTextEncoder
-from semalign.numeric.arrays import Array, blocks, dense, sample_rows, unit_rows
-from semalign.search.index import Index
-from semalign.search.model import Model
-from semalign.semantics.zero_shot import NameClassifier
+from semalign.core.arrays import Array, blocks, dense, sample_rows, unit_rows
+from semalign.core.errors import InputError
+from semalign.encoders.neural import NeuralImageEncoder, NeuralTextEncoder
+from semalign.index.index import Index
+from semalign.index.model import Model
+from semalign.relevance.zero_shot import NameClassifier
+from semalign.sources.dataset import MAX_CLASSES
 
 NONE = "none of these"
 PROMPTS = ("{}", "a photo of {}", "this is a photo of a {}.")

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from semalign.errors import InputError
-from semalign.numeric.arrays import Array
-from semalign.numeric.feature_matrix import Features, Modality
-from semalign.search.index import Index
+from semalign.core.arrays import Array
+from semalign.core.digests import file_digest
+from semalign.core.errors import InputError
+from semalign.core.features import Features, Modality
+from semalign.index.index import Index
+from semalign.index.segments.vectors import stacked
 from semalign.search.records import Example, Query, Target, Wish
-from semalign.search.segments.vectors import stacked
-from semalign.storage.parts import file_digest
 
 TARGETS: dict[Target, Modality] = {"images": "image", "texts": "text"}
 MAX_QUERY_CHARACTERS = 10_000
@@ -40,7 +40,7 @@ def wish_of(index: Index, query: Query) -> tuple[Wish, Example | None]:
         liked = stacked([liked, example.features])
     elif len(like) == 1:
         [item] = index.catalogue.items(like)
-        example = Example(liked, item.look, item.digest)
+        example = Example(liked, item.perceptual_hash, item.digest)
     exclude = [words for words in query.exclude if words.strip()]
     text = query.text.strip()
     wish = Wish(text, exclude, liked, unliked, liked_texts, unliked_texts, target, allowed)
@@ -49,7 +49,7 @@ def wish_of(index: Index, query: Query) -> tuple[Wish, Example | None]:
 
 
 def example_of(index: Index, picture: str | Path | bytes) -> Example:
-    from semalign.pictures.facts import look_at
+    from semalign.media.facts import look_at
 
     source = picture if isinstance(picture, bytes) else str(picture)
     look, features = look_at(source), index.model.needed_encoder("image").transform([source])

@@ -4,16 +4,16 @@ from functools import cache, partial
 
 import numpy as np
 
-from semalign.methods.match.marks import Marks
-from semalign.methods.match.stopping import likely_count
-from semalign.numeric.arrays import Array, Matrix, blocks, dense, sigmoid
-from semalign.numeric.ranking import top_k
+from semalign.core.arrays import Array, Matrix, blocks, dense, sigmoid
+from semalign.core.ranking import top_k
+from semalign.index.index import Index
+from semalign.index.segments.vectors import stacked
+from semalign.index.shelf import SHORTLIST
+from semalign.relevance.marks import Marks
+from semalign.relevance.stopping import likely_count
 from semalign.search.calibration import is_joint
 from semalign.search.guesses import Guess, Guesser
-from semalign.search.index import Index
 from semalign.search.records import Ranked, Reason, Wish
-from semalign.search.segments.vectors import stacked
-from semalign.search.shelf import SHORTLIST
 
 SURE = 0.95
 """An item that holds every word is at least this likely, and no other is."""

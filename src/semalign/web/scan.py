@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Lock, Thread
 
-from semalign.errors import SemalignError
+from semalign.core.errors import SemalignError
 
 Update = Callable[..., object]
 """Updates an index, and takes `on_progress` as `update_index` does."""

@@ -13,7 +13,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from semalign.errors import InputError, SemalignError
+from semalign.core.errors import InputError, SemalignError
 from semalign.web.guard import LOOPBACK_NAMES, Guard
 from semalign.web.routes import describing, editing, exporting, pictures, searching, uploads
 from semalign.web.session import Session

@@ -10,13 +10,13 @@ from typing import Annotated, Any, Self
 
 from fastapi import Depends, HTTPException, Request
 
-from semalign.errors import InputError
-from semalign.search.destination import index_folder
+from semalign.core.errors import InputError
+from semalign.index.destination import index_folder
+from semalign.index.filling import OnProgress
+from semalign.index.header import HEADER
+from semalign.index.index import Index
+from semalign.index.indexing import update_index
 from semalign.search.duplicates import duplicate_groups
-from semalign.search.filling import OnProgress
-from semalign.search.header import HEADER
-from semalign.search.index import Index
-from semalign.search.indexing import update_index
 from semalign.search.searcher import Searcher
 from semalign.web.scan import Scan, Update
 

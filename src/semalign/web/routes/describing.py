@@ -7,16 +7,16 @@ from typing import Annotated, Any
 import fastapi
 from fastapi import APIRouter
 
-from semalign.datasets.collection import Item
-from semalign.errors import InputError
-from semalign.numeric.feature_matrix import MODALITIES
-from semalign.pictures.decoding import MAX_UPLOAD_BYTES, opened
+from semalign.core.errors import InputError
+from semalign.core.features import MODALITIES
+from semalign.core.registry import DESCRIBED
+from semalign.index.edits import ACCEPTED
+from semalign.media.decoding import MAX_UPLOAD_BYTES, opened
 from semalign.search.duplicates import copies
-from semalign.search.edits import ACCEPTED
 from semalign.search.facets import facet
 from semalign.search.records import Query, Target
 from semalign.search.wishes import TARGETS
-from semalign.storage.registry import DESCRIBED
+from semalign.sources.items import Item
 from semalign.web.routes.pictures import Id, addresses
 from semalign.web.session import Latest, Served
 
@@ -85,7 +85,9 @@ def item(session: Served, item_id: Id) -> dict[str, Any]:
     others = []
     if found.path:
         near = searcher.rank(Query(like=[item_id]), NEAR).rows
-        others = index.catalogue.items(copies(index, found.look, found.digest, near)[:MAX_COPIES])
+        others = index.catalogue.items(
+            copies(index, found.perceptual_hash, found.digest, near)[:MAX_COPIES]
+        )
     return _in_full(found) | {"duplicates": [{"id": one.id, **addresses(one)} for one in others]}
 
 

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Query
 from pydantic import BaseModel, Field
 
-from semalign.datasets.screening import MAX_LABEL_LENGTH
-from semalign.errors import InputError
-from semalign.search.edits import Change, Edits, Kind
-from semalign.search.index import Index
+from semalign.core.errors import InputError
+from semalign.index.edits import Change, Edits, Kind
+from semalign.index.index import Index
 from semalign.search.review import review_queue
 from semalign.search.suggestions import spelled_as_labels
+from semalign.sources.screening import MAX_LABEL_LENGTH
 from semalign.web.routes.pictures import addresses
 from semalign.web.session import Served
 
@@ -55,7 +55,7 @@ def edit(session: Served, edit: Edit) -> dict[str, int]:
         change = edit.change(index)
         items = index.catalogue.items(list(map(index.catalogue.row, dict.fromkeys(edit.ids))))
         edited = list(map(change.applied, items))
-        if not all(item.path or item.texts for item in edited if change.kind == "caption"):
+        if not all(item.path or item.captions for item in edited if change.kind == "caption"):
             raise InputError("an item without a picture needs its text")
         changed = sum(change.kind == "reject" or a != b for a, b in zip(items, edited, strict=True))
         if changed:

@@ -14,13 +14,13 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import FileResponse
 
-from semalign.datasets.collection import Item
-from semalign.errors import InputError
-from semalign.pictures.decoding import opened, thumbnail
-from semalign.pictures.facts import stamp_of
-from semalign.search.index import Index
-from semalign.storage.files import replacing
-from semalign.storage.home import cache_folder
+from semalign.core.errors import InputError
+from semalign.core.files import replacing
+from semalign.core.home import cache_folder
+from semalign.index.index import Index
+from semalign.media.decoding import opened, thumbnail
+from semalign.media.facts import stamp_of
+from semalign.sources.items import Item
 from semalign.web.session import Latest
 
 SIDE, LARGE_SIDE = 384, 2048

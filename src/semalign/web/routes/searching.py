@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from semalign.errors import InputError
+from semalign.core.errors import InputError
 from semalign.search.records import Example, Query, Target
 from semalign.web.routes.pictures import addresses
 from semalign.web.routes.uploads import UPLOADS, received

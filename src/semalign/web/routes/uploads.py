@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from semalign.errors import InputError
-from semalign.pictures.decoding import MAX_UPLOAD_BYTES, thumbnail
+from semalign.core.errors import InputError
+from semalign.media.decoding import MAX_UPLOAD_BYTES, thumbnail
 from semalign.search.records import Example
 from semalign.web.recent import Recent
 from semalign.web.session import Served

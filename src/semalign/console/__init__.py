@@ -1,1 +1,0 @@
-"""How commands and stages talk to a terminal."""

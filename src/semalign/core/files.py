@@ -1,0 +1,144 @@
+"""Reading and writing arrays, JSON and CSV: atomic, byte-reproducible and free of pickles."""
+
+import csv
+import json
+import os
+import secrets
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from semalign.core.arrays import Array, is_sparse
+from semalign.core.errors import InputError, NewerFormatError
+
+FORMAT = 2
+"""The version of every stored model and index. Estimators are stored alike in formats 1 and 2."""
+
+Record = TypeVar("Record", bound=BaseModel)
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path, which becomes `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{secrets.token_hex(8)}.partial{path.suffix}")
+    try:
+        yield temporary
+        flush_to_disk(temporary)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def flush_to_disk(path: Path) -> None:
+    """Call `fsync`, so that a power cut cannot leave the file empty after it is renamed."""
+    with path.open("r+b") as file:  # Windows flushes only a file that is open for writing.
+        os.fsync(file.fileno())
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
+def read_record(path: Path, shape: type[Record]) -> Record:
+    """A JSON file that states its `format`."""
+    fields = read_json(path)
+    try:
+        check_format(fields["format"], path)
+        return shape.model_validate(fields)
+    except (ValidationError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged, or was not written by semalign") from None
+
+
+def spreadsheet_safe(cell: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    """A table that is safe to open in a spreadsheet."""
+    # With "\n" as its terminator, the writer would leave a "\r" in a cell unquoted.
+    line_of = csv.writer(SimpleNamespace(write=str)).writerow
+    return (line_of(map(spreadsheet_safe, row)).removesuffix("\r\n") + "\n" for row in rows)
+
+
+def write_csv(
+    path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], encoding: str = "utf-8"
+) -> None:
+    """A missing cell stays empty."""
+    with replacing(path) as temporary, temporary.open("w", encoding=encoding, newline="") as file:
+        file.writelines(csv_lines([columns, *(map(row.get, columns) for row in rows)]))
+
+
+def write_tree(path: Path, tree: Any) -> None:
+    """Store nested dicts, lists, scalars and dense or sparse arrays in one `.npz` file.
+
+    The member `tree` holds the structure as JSON, in which `{"$array": name}` stands for
+    another member.
+    """
+    arrays: dict[str, Any] = {}
+
+    def encode(value: Any) -> Any:
+        if is_sparse(value):
+            rows = value.tocsr()
+            return {"$sparse": [rows.data, rows.indices, rows.indptr], "shape": rows.shape}
+        if isinstance(value, np.ndarray):
+            name = str(len(arrays))
+            arrays[name] = value
+            return {"$array": name}
+        return value.item()
+
+    text = json.dumps({"format": FORMAT, "tree": tree}, default=encode, allow_nan=False)
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        np.savez(file, tree=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def read_tree(path: Path) -> Any:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            text = arrays["tree"].tobytes()
+            check_format(json.loads(text)["format"], path)
+            return json.loads(text, object_hook=lambda node: _decode(node, arrays))["tree"]
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        raise InputError(f"{path} is damaged, or was not written by semalign") from None
+
+
+def check_format(version: int, path: Path) -> None:
+    if version > FORMAT:
+        raise NewerFormatError(
+            f"{path} has format {version} and this semalign reads up to {FORMAT}: upgrade semalign"
+        )
+
+
+def _decode(node: dict[str, Any], arrays: Mapping[str, Array]) -> Any:
+    if "$array" in node:
+        return arrays[node["$array"]]
+    if "$sparse" in node:
+        from scipy.sparse import csr_array
+
+        matrix = csr_array(tuple(node["$sparse"]), shape=tuple(node["shape"]))
+        matrix.check_format()
+        return matrix
+    return node

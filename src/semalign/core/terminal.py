@@ -1,0 +1,41 @@
+"""Warnings, errors and users' text, as a terminal should get them."""
+
+import io
+import logging
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from semalign.core.errors import SemalignError
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Print warnings to standard error, and end on a user's error without a traceback."""
+    logging.basicConfig(format="warning: %(message)s", level=logging.WARNING)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows takes cp1252, which lacks most characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has enough, as `head` does. Python would flush once more, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise SystemExit(141) from None
+    except (SemalignError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(1) from None
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
+
+
+def one_line(text: str) -> str:
+    """Without the control characters that would steer a terminal, or break a table or an SVG."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)
+
+
+def shortened(text: str, length: int) -> str:
+    return one_line(text if len(text) <= length else text[: length - 1].rstrip() + "…")

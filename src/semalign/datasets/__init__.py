@@ -1,1 +1,0 @@
-"""Sources of labelled images and texts: reading, checking and splitting them."""

@@ -1,0 +1,1 @@
+"""The comparison of methods: features, SMNs, RIS, PFAR, baselines, evaluation and projects."""

@@ -1,0 +1,1 @@
+"""The default corpus, the public benchmarks, and their splits."""

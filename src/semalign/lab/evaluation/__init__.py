@@ -1,0 +1,1 @@
+"""Protocols, measures and statistics."""

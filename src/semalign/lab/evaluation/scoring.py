@@ -1,0 +1,120 @@
+"""Per-query measures of an embedding, computed in blocks of queries."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from semalign.core.arrays import Array, blocks
+from semalign.core.errors import InputError
+from semalign.core.labels import shared_labels
+from semalign.core.progress import progress
+from semalign.core.ranking import Hits, ndcg
+from semalign.lab.evaluation.jackknife import pseudo_values, removal_effects, sample_weights
+from semalign.lab.evaluation.protocol import Embedding, Protocol
+from semalign.lab.methods.tasks import Task
+
+BLOCK = 128
+OWN_PAIR_RANKS = (1, 5, 10)
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Every item's labels and duplicate group. Only the evaluator reads those of test items."""
+
+    labels: Array
+    groups: Array
+
+    def same_picture(self, queries: Array, gallery: Array) -> Array:
+        return self.groups[queries, None] == self.groups[gallery]
+
+    def gains(self, task: Task, queries: Array, gallery: Array) -> Array:
+        """(queries, gallery): the labels in common, or 1 for the own pair. 0 is not relevant."""
+        same = self.same_picture(queries, gallery)
+        by_label = task.relevance == "label" and self.labels.shape[1]
+        gains = shared_labels(self.labels[queries], self.labels[gallery]) if by_label else same
+        return gains if task.crosses else gains * ~same
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One method's results on one task.
+
+    Attributes:
+        queries: The rows of the scored queries.
+        measures: A value per scored query, by name; "map" holds their average precisions.
+        precision: The mean interpolated precision at the 11 recall levels.
+        left_out: The number of queries that had nothing relevant.
+        pseudo_values: Of the mAP, for intervals and tests. A task's methods share their order.
+    """
+
+    queries: Array
+    measures: dict[str, Array]
+    precision: Array
+    left_out: int
+    pseudo_values: Array
+
+
+def rankings(
+    embedding: Embedding, truth: Truth, task: Task
+) -> Iterator[tuple[Array, Array, Array]]:
+    """Per block: the queries' rows, and their scores and gains over the gallery.
+
+    Within one modality, a query and its duplicates score -inf and are not relevant.
+    """
+    for block in progress(list(blocks(len(embedding.queries), BLOCK)), task):
+        queries, scores = embedding.queries[block], embedding.scores(block)
+        if not np.isfinite(scores).all():
+            raise InputError(f"the scores of {task} are not all finite")
+        if not task.crosses:
+            scores[truth.same_picture(queries, embedding.gallery)] = -np.inf
+        yield queries, scores, truth.gains(task, queries, embedding.gallery)
+
+
+def score(
+    embeddings: dict[Task, Embedding], truth: Truth, protocol: Protocol
+) -> dict[Task, Scores]:
+    """The scores of each task in which some query has something relevant."""
+    scored = {task: _score(found, truth, task, protocol) for task, found in embeddings.items()}
+    return {task: scores for task, scores in scored.items() if scores}
+
+
+def _score(embedding: Embedding, truth: Truth, task: Task, protocol: Protocol) -> Scores | None:
+    parts, curves, effects = [], [], np.zeros(len(embedding.gallery))
+    asking, searched = truth.groups[embedding.queries], truth.groups[embedding.gallery]
+    weights = sample_weights(asking, searched)
+    for queries, scores, gains in rankings(embedding, truth, task):
+        relevant, same = gains > 0, truth.same_picture(queries, embedding.gallery)
+        hits = Hits(scores, relevant)
+        measures = _measures(hits, protocol)
+        measures[f"ndcg_at_{protocol.ndcg_at}"] = ndcg(scores, gains, protocol.ndcg_at)
+        if task.relevance == "picture":
+            measures |= {f"recall_at_{k}": hits.success(k) for k in OWN_PAIR_RANKS}
+        elif task.crosses:
+            own = Hits(scores, same)
+            measures |= {f"own_pair_at_{k}": own.success(k) for k in OWN_PAIR_RANKS}
+        parts.append(measures)
+        curves.append(hits.interpolated_precision())
+        effects += weights * removal_effects(hits, scores, relevant, same | (weights == 0))
+    measures = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    if not (kept := ~np.isnan(measures["map"])).any():
+        return None
+    return Scores(
+        embedding.queries[kept],
+        {name: values[kept] for name, values in measures.items()},
+        np.concatenate(curves)[kept].mean(axis=0),
+        int(np.count_nonzero(~kept)),
+        pseudo_values(measures["map"][kept], asking[kept], effects, searched),
+    )
+
+
+def _measures(hits: Hits, protocol: Protocol) -> dict[str, Array]:
+    depth, over = protocol.map_at, protocol.map_at_over
+    return {
+        "map": hits.average_precision(),
+        "r_precision": hits.precision(hits.totals),
+        **{f"precision_at_{k}": hits.precision(k) for k in protocol.precision_at},
+        f"map_at_{depth}_over_{over}": hits.average_precision(depth, over),
+        "mrr": hits.reciprocal_rank(),
+        "median_rank": hits.first_rank(),
+    }

@@ -1,0 +1,104 @@
+"""The rows of the result tables, from the scores of every method."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from semalign.core.arrays import Array
+from semalign.core.ranking import RECALL_LEVELS
+from semalign.lab.evaluation.protocol import CAPTION_TASKS, SCORED_TASKS
+from semalign.lab.evaluation.scoring import Scores
+from semalign.lab.evaluation.statistics import holm, interval, randomisation_tests, resampled_means
+from semalign.lab.methods.tasks import Task
+
+Results: TypeAlias = dict[str, dict[Task, Scores]]
+"""By method, then by task."""
+Row: TypeAlias = dict[str, Any]
+
+HEADLINE_METHODS = ("ris", "qbse", "pfar", "posterior")
+
+
+def summary(rows: list[Row], outside: list[str]) -> dict[str, float]:
+    """The mAP, or Recall at 1 for captions, of the headline and outside methods and of `match`."""
+    shown, figures = [*HEADLINE_METHODS, *outside, "match"], {}
+    for row in (row for name in shown for row in rows if row["method"] == name):
+        measure = "recall_at_1" if row["task"] in CAPTION_TASKS else "map"
+        figures[f"{row['method']}_{row['task']}_{measure}"] = row[measure]
+    return figures
+
+
+def result_rows(results: Results, seed: int) -> Iterator[Row]:
+    for task, methods in _by_task(results):
+        for method, scores in methods.items():
+            measures = {
+                name: float(np.median(values)) if name == "median_rank" else _mean(values)
+                for name, values in scores.measures.items()
+                if not np.isnan(values).all()
+            }
+            low, high = interval(resampled_means(scores.pseudo_values, seed).clip(0, 1))
+            yield {
+                "task": task,
+                "method": method,
+                **measures,
+                "map_low": low,
+                "map_high": high,
+                "queries": len(scores.queries),
+                "left_out": scores.left_out,
+            }
+
+
+def curve_rows(results: Results) -> Iterator[Row]:
+    for task, methods in _by_task(results):
+        for method, scores in methods.items() if task.relevance == "label" else ():
+            for recall, precision in zip(
+                RECALL_LEVELS.round(1), scores.precision.round(6), strict=True
+            ):
+                yield {"task": task, "method": method, "recall": recall, "precision": precision}
+
+
+def class_rows(results: Results, labels: Array, classes: list[str]) -> Iterator[Row]:
+    """The mean AP of the queries that carry each label."""
+    for task, methods in _by_task(results):
+        for method, scores in methods.items() if task.relevance == "label" else ():
+            for name, members in zip(classes, labels[scores.queries].T, strict=True):
+                if members.any():
+                    mean, count = _mean(scores.measures["map"][members]), members.sum()
+                    yield {
+                        "task": task,
+                        "method": method,
+                        "class": name,
+                        "map": mean,
+                        "queries": count,
+                    }
+
+
+def comparison_rows(results: Results, seed: int) -> Iterator[Row]:
+    """Every pair of methods, the better first. Holm's correction spans the pairs of one task."""
+    for task, methods in _by_task(results):
+        names = sorted(methods, key=lambda name: -methods[name].measures["map"].mean())
+        values = np.column_stack([methods[name].pseudo_values for name in names])
+        tests, resampled = randomisation_tests(values, seed), resampled_means(values, seed)
+        adjusted = holm(np.array(list(tests.values())))
+        for ((a, b), p_value), p_holm in zip(tests.items(), adjusted, strict=True):
+            low, high = interval(resampled[:, a] - resampled[:, b])
+            yield {
+                "task": task,
+                "method": names[a],
+                "other": names[b],
+                "difference": _mean(values[:, a] - values[:, b]),
+                "p_value": round(p_value, 6),
+                "p_holm": round(p_holm, 6),
+                "difference_low": low,
+                "difference_high": high,
+            }
+
+
+def _by_task(results: Results) -> Iterator[tuple[Task, dict[str, Scores]]]:
+    for task in SCORED_TASKS:
+        if methods := {name: tasks[task] for name, tasks in results.items() if task in tasks}:
+            yield task, methods
+
+
+def _mean(values: Array) -> float:
+    return round(float(np.nanmean(values)), 8)

@@ -1,0 +1,1 @@
+"""The papers' own features: dense SIFT with a codebook, LDA topics and TF-IDF."""

@@ -1,0 +1,37 @@
+"""From the vectors of queries and of a gallery to scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from semalign.core.arrays import Array, softmax
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """The inner product s; or, with a `sharpness`, the own-pair mixture
+
+        own + share × (1 - own) × s / max s,
+
+    where `own`, the chance that an item is the query's own pair, is a softmax over the gallery.
+    Its fields are plain numbers, so stored vectors can be scored without their method.
+
+    Attributes:
+        classes: The leading columns that hold SMNs. The rest give the softmax its logits.
+        sharpness: The factor of those logits.
+        share: What the best item of the query's class is worth, beside its own pair.
+    """
+
+    classes: int = 0
+    sharpness: float = 0.0
+    share: float = 1.0
+
+    def __call__(self, queries: Array, gallery: Array) -> Array:
+        """(queries, gallery). Queries may come in blocks, but the gallery must come whole."""
+        if not (self.sharpness and len(gallery)):
+            return queries @ gallery.T
+        likeness = queries[:, self.classes :] @ gallery[:, self.classes :].T
+        scores = queries[:, : self.classes] @ gallery[:, : self.classes].T + likeness
+        best = np.maximum(np.abs(scores).max(axis=1, keepdims=True), 1e-12)
+        own = softmax(self.sharpness * likeness)
+        return own + self.share * (1 - own) * scores / best

@@ -1,0 +1,132 @@
+"""Files for other tools: TREC runs, tables, a run's data and a method's embeddings.
+
+`run` names the results that they show. None of them replaces a user's own file.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from semalign.core.arrays import Array, dense, is_sparse
+from semalign.core.features import Features, Modality
+from semalign.core.outputs import guarded, require_free, write_output
+from semalign.lab.evaluation.protocol import (
+    CAPTION_TASKS,
+    Embedding,
+    HeldOut,
+    caption_ids,
+    side_names,
+)
+from semalign.lab.evaluation.scoring import Truth
+from semalign.lab.evaluation.trec import judgment_lines, run_lines
+from semalign.lab.methods.scorer import Scorer
+from semalign.lab.methods.tasks import Task
+from semalign.lab.report.results import Findings
+from semalign.lab.report.tables import latex, markdown
+
+
+def write_trec(
+    folder: Path,
+    methods: dict[str, dict[Task, Embedding]],
+    truth: Truth,
+    ids: Sequence[str],
+    depth: int | None,
+    run: str,
+) -> Iterator[Path]:
+    """Write a run per method and task, and judgments per task. Yield each file when done."""
+    files = {}
+    for method, embeddings in methods.items():
+        for task, found in embeddings.items():
+            files[folder / f"{task}.qrels"] = judgment_lines(found, truth, task, ids, not depth)
+            files[folder / f"{task}.{method}.run"] = run_lines(
+                found, truth, task, ids, method, depth
+            )
+    require_free(*files)
+    for path, lines in files.items():
+        with guarded(path, run) as new, new.open("w", encoding="ascii", newline="") as file:
+            file.writelines(lines)
+        yield path
+
+
+def write_tables(folder: Path, findings: Findings, run: str) -> list[Path]:
+    tables = findings.result_tables() + findings.comparison_tables() + findings.class_tables()
+    notes = " ".join(findings.notes())
+    documents = {
+        folder / "tables.md": [f"{markdown(notes)}\n", *(table.markdown() for table in tables)],
+        folder / "tables.tex": [
+            f"% Needs \\usepackage{{booktabs}}.\n{latex(notes)}\n",
+            *(table.latex() for table in tables),
+        ],
+    }
+    require_free(*documents)
+    for path, parts in documents.items():
+        write_output(path, "\n".join(parts), run)
+    return list(documents)
+
+
+def data_arrays(
+    features: dict[Modality, Features],
+    train: Array,
+    held_out: HeldOut,
+    truth: Truth,
+    classes: list[str],
+) -> dict[str, Array]:
+    """Everything that a method of one's own needs, with a row per item of the source."""
+    rows = np.arange(len(held_out.ids))
+    arrays = {
+        "id": np.array(held_out.ids, str),
+        "train": np.isin(rows, train),
+        "query": np.isin(rows, held_out.queries),
+        "gallery": np.isin(rows, held_out.gallery),
+        "group": truth.groups,
+        "labels": truth.labels,
+        "classes": np.array(classes, str),
+    }
+    for modality, found in features.items():
+        arrays[f"has_{modality}"] = found.present
+        arrays |= _matrix(f"{modality}_features", found.values)
+    if captions := held_out.captions:
+        arrays["caption_id"] = np.array(caption_ids(captions.owners, held_out.ids), str)
+        arrays |= _matrix("caption_features", captions.view.features.values)
+    return arrays
+
+
+def embedding_arrays(embeddings: dict[Task, Embedding], ids: Sequence[str]) -> dict[str, Array]:
+    """What `read_outside` reads. An item has zeros on a side where it plays no part."""
+    used = np.unique(np.concatenate([np.r_[e.queries, e.gallery] for e in embeddings.values()]))
+    arrays = {"id": np.array(ids, str)[used]}
+    for task, found in embeddings.items():
+        sides, rows = (f"{task}_query", f"{task}_gallery"), (found.queries, found.gallery)
+        if found.gallery_vectors is None or task in CAPTION_TASKS:
+            for side, names in zip(sides, side_names(task, *rows, ids), strict=True):
+                arrays[f"{side}_id"] = np.array(names, str)
+        if found.gallery_vectors is None:
+            arrays[f"{task}_scores"] = dense(found.query_vectors)
+            continue
+        vectors = found.query_vectors, found.gallery_vectors
+        for side, own, values in zip(sides, rows, vectors, strict=True):
+            arrays[side] = values if task in CAPTION_TASKS else _spread(values, own, used)
+        if found.scorer != Scorer():
+            arrays[f"{task}_scorer"] = np.array(astuple(found.scorer), float)
+    return arrays
+
+
+def write_arrays(path: Path, arrays: dict[str, Any], run: str) -> None:
+    with guarded(path, run) as temporary, temporary.open("wb") as file:
+        np.savez(file, **arrays)
+
+
+def _spread(vectors: Array, rows: Array, used: Array) -> Array:
+    spread = np.zeros((len(used), vectors.shape[1]), vectors.dtype)
+    spread[used.searchsorted(rows)] = vectors
+    return spread
+
+
+def _matrix(name: str, values: Any) -> dict[str, Array]:
+    if not is_sparse(values):
+        return {name: values}
+    parts = ("data", "indices", "indptr", "shape")
+    return {f"{name}_{part}": np.asarray(getattr(values, part)) for part in parts}

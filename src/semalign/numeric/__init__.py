@@ -1,1 +1,0 @@
-"""Array work that every layer shares: features, labels, neighbours and rankings."""

@@ -1,0 +1,1 @@
+"""Items from folders, tables and published layouts."""

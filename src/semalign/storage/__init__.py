@@ -1,1 +1,0 @@
-"""What is kept on disk, and where: files, estimators and the user's folders."""

@@ -1,0 +1,123 @@
+from itertools import permutations
+
+import pytest
+
+from semalign.sources.loading import load_dataset
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"a.png": ("", ""), "b.JPG": ("", "")},
+        {"a.png": ("", ""), "cat/2024/b.png": ("cat", ""), "dog/c.png": ("dog", "")},
+        {"all/cat/a.png": ("cat", ""), "all/dog/b.png": ("dog", "")},
+        {"Test/cat/a.png": ("cat", "test"), "train/cat/b.png": ("cat", "train")},
+        {"new/a.png": ("", ""), "test/x/b.png": ("x", "test"), "train/x/c.png": ("x", "train")},
+        {"bus/a.png": ("bus", ""), "train/b.png": ("train", "")},
+        {"bullet_train/a.png": ("bullet_train", ""), "test tube/b.png": ("test tube", "")},
+        {"seg_test/seg_test/x/a.png": ("x", "test"), "seg_train/seg_train/y/b.png": ("y", "train")},
+        {"Test Set/x/a.png": ("x", "test"), "training_data/x/b.png": ("x", "train")},
+        {"train2017/a.png": ("", "train"), "val2017/b.png": ("", "train")},
+        {"test/images/a.png": ("", "test"), "train/images/b.png": ("", "train")},
+        {"new/a.png": ("", ""), "test/b.png": ("", "test"), "train/c.png": ("", "train")},
+        {"evaluation/x/a.png": ("x", "test"), "training/x/b.png": ("x", "train")},
+        {"x/test/a.png": ("x", "test"), "y/train/b.png": ("y", "train")},
+        {
+            "test/bus/a.png": ("bus", "test"),
+            "train/bus/b.png": ("bus", "train"),
+            "train/train/c.png": ("train", "train"),
+        },
+        {"2021/a.png": ("", ""), "_unlabeled/b.png": ("", ""), "cat/c.png": ("cat", "")},
+    ],
+)
+def test_folders_give_labels_and_splits(tmp_path, draw, expected):
+    items = load_dataset(draw(tmp_path, *expected)).items
+    assert {item.id: (item.label, item.split) for item in items.itertuples()} == expected
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["2019", "2020", "Rome"],
+        ["2020-07-14 Birthday", "20200801", "14.07.2020", "Summer 2019", "Photos from 2021"],
+        ["At sea 2019", "At sea 2020"],
+        ["Italy 2019", "Oslo, 7 May 2021", "Wedding"],
+        ["Photos from 2020", "Oslo", "Rome"],
+        ["train-00000", "train-00001"],
+        ["2021/01", "2021/02"],
+        ["January", "02 Feb"],
+        ["00000", "00001"],
+        ["shard_1", "shard_2"],
+        ["100CANON", "101CANON"],
+        ["Camera", "Screenshots", "Rome"],
+    ],
+)
+def test_dates_shards_and_camera_folders_are_classes_only_if_asked(tmp_path, draw, caplog, names):
+    draw(tmp_path, *(f"{name}/a.png" for name in names))
+    pictures = load_dataset(tmp_path, min_class_size=1).pictures()
+    assert (pictures.classes, set(pictures.items["folder"])) == ([], set(names))
+    assert "not read as classes: set ingest.folder_labels" in caplog.text
+    asked = load_dataset(tmp_path, min_class_size=1, folder_labels=True)
+    assert set(asked.classes) == {name.rpartition("/")[2] for name in names}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["0", "1"],
+        ["001", "002"],
+        ["2001", "3005", "4711"],
+        ["camera", "laptop"],
+        ["glass", "recycled", "trash"],
+        ["Audi S4 2012", "Ford GT 2006"],
+        ["summer", "winter"],
+    ],
+)
+def test_classes_may_look_a_little_like_those(tmp_path, draw, names):
+    draw(tmp_path, *(f"{name}/a.png" for name in names))
+    assert load_dataset(tmp_path, min_class_size=1).classes == names
+    assert load_dataset(tmp_path, min_class_size=1, folder_labels=False).classes == []
+
+
+def test_what_is_passed_over_is_counted_and_named(tmp_path, draw, caplog):
+    draw(tmp_path, "a.png", "#recycle/b.png", "x/$Recycle.Bin/c.png")
+    for name in ("1.NEF", "2.nef", "film.mov", "gone.txt", "README.md", "cost.csv", "junk.npy"):
+        (tmp_path / name).write_text("month,cost\nMay,3\n")
+    assert load_dataset(tmp_path).items["id"].tolist() == ["a.png"]
+    assert "(2 .nef, 1 .csv, 1 .mov, 1 .npy): 1.NEF, 2.nef, cost.csv," in caplog.text
+    assert "no picture's caption are passed over (1): gone.txt" in caplog.text
+    assert "folders are passed over (2): #recycle/" in caplog.text
+
+
+def test_links_in_a_tangle_give_each_picture_once(tmp_path, draw):
+    names = [f"{name}/1.png" for name in "abcdef"]
+    folder = draw(tmp_path / "in", *names, "../beside/2.png")
+    for here, there in permutations("abcdef", 2):
+        (folder / here / f"0{there}").symlink_to(folder / there)
+    (folder / "up").symlink_to("..")
+    (folder / "itself").symlink_to("itself")
+    assert load_dataset(folder).items["id"].tolist() == names
+
+
+def test_a_text_file_beside_a_picture_is_its_text(tmp_path, draw):
+    draw(tmp_path, "a.v2.png", "b.png", "c.png")
+    (tmp_path / "a.v2.txt").write_bytes("\ufeffUn\xa0cafe\u0301\r\nnoir\r\n".encode())
+    (tmp_path / "b.png.txt").write_text("A boat")
+    assert load_dataset(tmp_path).items["text"].tolist() == ["Un café\nnoir", "A boat", ""]
+
+
+def test_system_files_are_passed_over_and_links_are_followed_once(tmp_path, draw):
+    folder = draw(tmp_path / "in", "a.png", "._a.png", ".cache/b.png", "__MACOSX/a.png")
+    (folder / "more").symlink_to(draw(tmp_path / "out", "c.png"))
+    (folder / "loop").symlink_to(folder)
+    (folder / "index.html").write_bytes(b"<p>Caf\xe9 <img src='a.png'>")
+    assert load_dataset(folder).items["id"].tolist() == ["a.png", "more/c.png"]
+
+
+def test_files_that_cannot_be_read_are_reported(tmp_path, draw):
+    draw(tmp_path, "a.png", "b.png")
+    (tmp_path / "b.txt").write_bytes(b"caf\xe9")
+    (tmp_path / "c.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    text, picture = load_dataset(tmp_path, on_bad_item="skip").skipped
+    assert "b.txt is not utf-8 text" in text.reason
+    assert "c.HEIC is not a picture in a known format" in picture.reason
