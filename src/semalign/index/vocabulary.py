@@ -1,0 +1,48 @@
+"""How words become a vector, and the everyday words that every query has to compete with.
+
+"zebra" fits a picture of a horse, but "horse" fits it better. So an index stores, for each
+picture and each of its parts, the best score that any word of the vocabulary has there.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from semalign.core.arrays import Array, unit_rows
+from semalign.core.digests import short_digest
+from semalign.encoders.encoder import TextEncoder
+
+PROMPTS = ("{}", "a photo of {}")
+WORD_LIST = Path(__file__).with_name("vocabulary.txt")
+
+
+def word_vectors(encoder: TextEncoder, texts: Sequence[str]) -> Array:
+    """(n, d) the unit mean of each text's vectors under `PROMPTS`. Underscores are spaces."""
+    spaced = [" ".join(text.replace("_", " ").split()) or text for text in texts]
+    prompted = [prompt.format(text) for text in spaced for prompt in PROMPTS]
+    vectors = encoder.transform(prompted).values
+    return unit_rows(vectors.reshape(len(texts), len(PROMPTS), vectors.shape[1]).sum(axis=1))
+
+
+def vocabulary() -> list[str]:
+    """The everyday things and scenes."""
+    text = re.sub(r"#.*", "", WORD_LIST.read_text(encoding="utf-8"))
+    return [word.strip() for word in text.split(",") if word.strip()]
+
+
+def vocabulary_digest() -> str:
+    """Changes when scores that were stored against the vocabulary are out of date."""
+    return short_digest([PROMPTS, vocabulary()])
+
+
+def vocabulary_vectors(encoder: TextEncoder) -> Array:
+    """(V, d) the vocabulary's `word_vectors`."""
+    return word_vectors(encoder, vocabulary())
+
+
+def rival_directions(encoder: TextEncoder) -> Array:
+    """(V, d) the vocabulary's vectors less their mean, since some pictures are near every text."""
+    vectors = vocabulary_vectors(encoder)
+    return (vectors - vectors.mean(axis=0)).astype(np.float32)
