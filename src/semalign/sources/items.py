@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from semalign.sources.dataset import Problem
 
@@ -74,8 +74,16 @@ class Item:
 
 @dataclass(frozen=True)
 class Collection:
-    """The usable items of a source, in its order, and what was left out."""
+    """The usable items of a source, in its order, and what was left out.
+
+    Attributes:
+        decided: What the reading settled, such as whether folders are labels. It is plain JSON,
+            for an index to keep and to pass to `list_source` at the next scan.
+        notes: Lines for the user, such as how many locked pictures were left out.
+    """
 
     items: list[Item]
     skipped: list[Problem] = field(default_factory=list)
     credit: str = ""
+    decided: Mapping[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)

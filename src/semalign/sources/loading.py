@@ -1,16 +1,18 @@
 """Recognising a source's layout, and making a dataset of what its reader lists."""
 
 import logging
+import os
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from semalign.core.errors import InputError
-from semalign.media.cache import OnProgress
+from semalign.media.cache import OnProgress, facts_of
+from semalign.media.facts import Facts
 from semalign.sources.classes import choose_classes, clean_labels
 from semalign.sources.dataset import Dataset, Problem
 from semalign.sources.files import printable, read_text
@@ -19,7 +21,7 @@ from semalign.sources.layouts import feature_files, folders, manifest, pascal, w
 from semalign.sources.layouts.usual import adopt_usual
 from semalign.sources.listing import Entry, Listing, by_picture
 from semalign.sources.options import SourceOptions
-from semalign.sources.screening import screen
+from semalign.sources.screening import image_paths, screen
 from semalign.sources.signature import watch
 from semalign.sources.source import Source, kinds
 
@@ -53,6 +55,71 @@ def load_dataset(path: str | Path, **options: Any) -> Dataset:
     return dataset
 
 
+@dataclass(frozen=True)
+class Inventory:
+    """What a source lists, before any picture is opened.
+
+    Attributes:
+        paths: The absolute paths of the files to read, each once, with videos last.
+    """
+
+    paths: list[str]
+    _source: Source
+    _listing: Listing
+    _path_of: dict[str, str]
+
+    def collection(self, facts: Mapping[str, Facts]) -> Collection:
+        """The items whose files have facts. It may be called again, as more facts come."""
+        waiting = set(self.paths) - facts.keys()
+        entries = [
+            replace(entry)
+            for entry in self._listing.entries
+            if self._path_of.get(entry.image) not in waiting
+        ]
+        dataset = _usable(self._source, replace(self._listing, entries=entries), facts)
+        classes = set(dataset.classes)
+        items = [
+            Item(
+                id=entry.id,
+                image=entry.image,
+                path=entry.path,
+                digest=entry.digest,
+                perceptual_hash=entry.perceptual_hash,
+                captions=tuple(entry.texts),
+                labels=tuple(name for name in entry.labels if name in classes or not entry.image),
+                split=entry.side,
+                columns={name: cell for name, cell in entry.columns.items() if cell},
+            )
+            for entry in by_picture(dataset.entries)
+        ]
+        return Collection(items, dataset.skipped, dataset.credit)
+
+
+def list_source(
+    source: Path,
+    options: SourceOptions,
+    usual: Mapping[str, Any] | None = None,
+    is_forgiving: bool = False,
+    decided: Mapping[str, Any] | None = None,
+) -> Inventory:
+    """List a source for search, without opening a picture.
+
+    Args:
+        usual: The options of a trained model's own source, which count where they fit.
+        is_forgiving: A table or side file that cannot be read costs its words, not its pictures.
+        decided: `Collection.decided` of the last scan.
+    """
+    reading = Source(source.absolute(), replace(options, min_class_size=1), is_forgiving)
+    reading.options = adopt_usual(reading, usual or {})
+    listing = _recognise(reading)
+    if listing.features:
+        raise InputError(f"{source} holds precomputed features: give pictures and texts")
+    path_of = {image: path for image, (path, _) in image_paths(listing).items()}
+    watch(reading.path, [*reading.watched, *path_of.values()])
+    paths = list(filter(os.path.isfile, dict.fromkeys(path_of.values())))
+    return Inventory(paths, reading, listing, path_of)
+
+
 def read_collection(
     source: Path,
     options: SourceOptions,
@@ -60,39 +127,21 @@ def read_collection(
     usual: Mapping[str, Any] | None = None,
     is_forgiving: bool = False,
 ) -> Collection:
-    """A source's pictures and lone texts, for search. Bad ones are listed, and never fatal.
-
-    `usual` holds the options of a trained model's own source.
-    """
-    reading = Source(source.absolute(), replace(options, min_class_size=1), is_forgiving)
-    reading.options = adopt_usual(reading, usual or {})
-    dataset = read_usable(reading, on_progress)
-    watch(reading.path, reading.watched)
-    if dataset.features:
-        raise InputError(f"{source} holds precomputed features: give pictures and texts")
-    classes = set(dataset.classes)
-    items = [
-        Item(
-            id=entry.id,
-            image=entry.image,
-            path=entry.path,
-            digest=entry.digest,
-            perceptual_hash=entry.perceptual_hash,
-            captions=tuple(entry.texts),
-            labels=tuple(label for label in entry.labels if label in classes or not entry.image),
-            split=entry.side,
-            columns={name: cell for name, cell in entry.columns.items() if cell},
-        )
-        for entry in by_picture(dataset.entries)
-    ]
-    return Collection(items, dataset.skipped, dataset.credit)
+    """List a source, and read the files that are not in the cache."""
+    inventory = list_source(source, options, usual, is_forgiving)
+    return inventory.collection(facts_of(inventory.paths, on_progress))
 
 
-def read_usable(source: Source, on_progress: OnProgress | None = None) -> Dataset:
+def read_usable(source: Source) -> Dataset:
     """The good rows of a source, even if there are none, with the others in `skipped`."""
-    listing, options = _recognise(source), source.options
-    screen(listing, options, on_progress)
-    source.watched += [entry.path for entry in listing.entries]
+    listing = _recognise(source)
+    paths = dict.fromkeys(path for path, _ in image_paths(listing).values())
+    return _usable(source, listing, facts_of(list(paths)))
+
+
+def _usable(source: Source, listing: Listing, facts: Mapping[str, Facts]) -> Dataset:
+    options = source.options
+    screen(listing, options, facts)
     _number_repeated_ids(listing.entries)
     good = np.array([not entry.fault for entry in listing.entries])
     entries = [entry for entry in listing.entries if not entry.fault]

@@ -2,8 +2,9 @@
 
 import os
 import unicodedata
+from collections.abc import Mapping
 
-from semalign.media.cache import OnProgress, facts_of
+from semalign.media.facts import Facts
 from semalign.media.metadata import Description
 from semalign.sources.files import MAX_TEXT_LENGTH, TOO_LONG
 from semalign.sources.listing import Entry, Listing
@@ -13,9 +14,9 @@ from semalign.sources.options import SourceOptions
 MAX_LABEL_LENGTH = 200
 
 
-def screen(listing: Listing, options: SourceOptions, on_progress: OnProgress | None) -> None:
+def screen(listing: Listing, options: SourceOptions, known: Mapping[str, Facts]) -> None:
     """Set the `fault` of each bad entry, and add to the others what their pictures hold."""
-    faults = _open_images(listing, on_progress)
+    faults = _open_images(listing, known)
     _use_keywords(listing.entries, options.label_separator)
     owners: dict[str, Entry] = {}
     for entry in listing.entries:
@@ -48,10 +49,9 @@ def _fault(entry: Entry, has_features: bool) -> str:
     return ""
 
 
-def _open_images(listing: Listing, on_progress: OnProgress | None) -> dict[str, str]:
+def _open_images(listing: Listing, known: Mapping[str, Facts]) -> dict[str, str]:
     """Fill in the entries whose image decodes, and give the fault of each other image."""
-    paths = _paths(listing)
-    known = facts_of(list({path: None for path, _ in paths.values()}), on_progress)
+    paths = image_paths(listing)
     finder, faults = Finder(listing.tree), {}
     for name, (path, _) in paths.items():
         if path not in known:
@@ -68,7 +68,7 @@ def _open_images(listing: Listing, on_progress: OnProgress | None) -> dict[str, 
     return faults
 
 
-def _paths(listing: Listing) -> dict[str, tuple[str, str]]:
+def image_paths(listing: Listing) -> dict[str, tuple[str, str]]:
     """Each image's file, under one path however it is named, and its folder within the source."""
     root, paths, spellings = listing.tree.root, {}, dict[str, str]()
     inside = os.path.join(os.path.abspath(root), "")  # noqa: PTH100, PTH118
