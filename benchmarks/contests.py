@@ -54,7 +54,7 @@ def pfar_solve(data: Path, project: Path) -> Calls:
     from scipy.sparse.linalg import cg
 
     from semalign.lab.methods.pfar.manifold import Manifold
-    from semalign.lab.methods.pfar.solver import TOLERANCE, solve
+    from semalign.lab.methods.pfar.solver import CG_TOLERANCE, solve
     from semalign.lab.methods.reduction import Reduction
 
     dataset = load_dataset(data / "wikipedia")
@@ -67,7 +67,7 @@ def pfar_solve(data: Path, project: Path) -> Calls:
     right = np.kron(targets, np.eye(diagonal.shape[1], 1))
     return (
         lambda: solve(diagonal, coupling, targets),
-        lambda: [cg(matrix, column, rtol=TOLERANCE, M=inverse) for column in right.T],
+        lambda: [cg(matrix, column, rtol=CG_TOLERANCE, M=inverse) for column in right.T],
     )
 
 

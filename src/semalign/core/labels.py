@@ -31,6 +31,7 @@ def indicator(labels: Any) -> tuple[Array, Array]:
 
 
 def is_multilabel(labels: Array) -> bool:
+    """Whether any row of an indicator matrix has several labels."""
     return bool((labels.sum(axis=1) > 1).any())
 
 

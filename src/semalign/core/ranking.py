@@ -16,9 +16,16 @@ RECALL_LEVELS = np.linspace(0, 1, 11)
 
 
 class Hits:
-    """The relevant items of a block of queries, best first, each with its group of ties.
+    """The relevant items ("hits") of a block of queries, best first, each with its group of ties.
 
-    Only scores are sorted, never indices, which is several times faster than `argsort`.
+    Each measure is the mean over all orders of tied scores, in closed form.
+    Only scores are sorted, never indices, which is several times faster.
+
+    Attributes:
+        totals, starts: Per query, the number of its hits and the position of the first.
+        query: Per hit, its query.
+        above, hits_above: Per hit, the items and the hits that score higher.
+        tied, hits_tied: Per hit, the items and the hits that score the same, itself included.
     """
 
     def __init__(self, scores: Array, relevant: Array) -> None:
@@ -27,8 +34,10 @@ class Hits:
         self.starts = self.totals.cumsum() - self.totals
         self.harmonic = np.concatenate([[0], np.cumsum(1 / np.arange(1, scores.shape[1] + 1))])
         hits_before = np.arange(len(self.query)) - self.starts[self.query]
-        self.hits_above, self.hits_tied = hits_before, np.ones_like(hits_before)
-        self.above, self.tied = np.empty_like(hits_before), np.ones_like(hits_before)
+        self.hits_above = hits_before
+        self.hits_tied = np.ones_like(hits_before)
+        self.above = np.empty_like(hits_before)
+        self.tied = np.ones_like(hits_before)
         for row, mask, start in zip(-scores, relevant, self.starts, strict=True):
             self._place(np.sort(row), np.sort(row.compress(mask)), start)
 
@@ -45,6 +54,7 @@ class Hits:
         return self._per_query(self._places_within(k) / self.tied)
 
     def precision(self, k: int | Array) -> Array:
+        """The expected share of relevant items among each query's first `k`."""
         return self._ratio(self.found(k), np.maximum(k, 1))
 
     def success(self, k: int) -> Array:
@@ -85,14 +95,16 @@ class Hits:
 
     def first_rank(self) -> Array:
         """The expected rank, from 1, of each query's first relevant item."""
-        ranks, first = np.full(len(self.totals), np.nan), self.starts[self.totals > 0]
+        ranks = np.full(len(self.totals), np.nan)
+        first = self.starts[self.totals > 0]
         within = (self.tied[first] + 1) / (self.hits_tied[first] + 1)
         ranks[self.totals > 0] = self.above[first] + within
         return ranks
 
     def reciprocal_rank(self) -> Array:
-        """The expected inverse of that rank."""
-        values, first = 1 / self.first_rank(), self.starts[self.totals > 0]
+        """The expected value of 1 / (rank of each query's first relevant item)."""
+        values = 1 / self.first_rank()
+        first = self.starts[self.totals > 0]
         for hit in first[self.tied[first] > 1]:
             passed = np.arange(self.tied[hit] - self.hits_tied[hit] + 1)
             hit_next = self.hits_tied[hit] / (self.tied[hit] - passed)
@@ -145,11 +157,13 @@ def average_precision(scores: ArrayLike, relevant: ArrayLike) -> Array:
 
 
 def ndcg(scores: Array, gains: Array, k: int) -> Array:
-    """Each query's gains down to rank `k`, each over log2(1 + rank), as a share of the ideal."""
+    """Normalised discounted cumulative gain: Σ gain / log2(1 + rank) to rank `k`, over its best."""
     k = min(k, scores.shape[1])
-    discounts, values = 1 / np.log2(np.arange(2, k + 2)), np.full(len(scores), np.nan)
+    discounts = 1 / np.log2(np.arange(2, k + 2))
+    values = np.full(len(scores), np.nan)
     for query in np.flatnonzero(gains.any(axis=1)):
-        row, gain = -scores[query], gains[query].astype(np.float32)
+        row = -scores[query]
+        gain = gains[query].astype(np.float32)
         top = row <= np.partition(row, k - 1)[k - 1]
         _, tie, sizes = np.unique(row[top], return_inverse=True, return_counts=True)
         ranked = np.repeat(np.bincount(tie, gain[top]) / sizes, sizes)[:k]

@@ -4,209 +4,99 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 
-class Entry(NamedTuple):
-    """A class's tag in stored files, which never changes, and its place, which may.
-
-    A method also has a plain title and a sentence, for the report and the web page.
-    """
+class StoredClass(NamedTuple):
+    """A class's tag in stored files, which never changes, and its module and name, which may."""
 
     tag: str
     location: str
-    title: str = ""
-    summary: str = ""
 
     @property
     def cls(self) -> Any:
+        """The class itself."""
         module, name = self.location.split(":")
         return getattr(import_module(f"semalign.{module}"), name)
 
 
+Entry = StoredClass
+DESCRIBED = import_module("semalign.lab.methods.descriptions").DESCRIPTIONS
+
 MAIN_METHODS = {
-    "ris": Entry(
-        "RIS",
-        "lab.methods.ris.regulariser:RIS",
-        "Regularised image semantics",
-        "Moves each gallery picture's class probabilities toward those of its caption.",
-    ),
-    "pfar": Entry(
-        "PFAR",
-        "lab.methods.pfar.alignment:PFAR",
-        "Parallel field alignment",
-        "Maps pictures and texts to classes by functions that vary smoothly among neighbours.",
-    ),
-    "posterior": Entry(
-        "Posterior",
-        "lab.methods.posterior:Posterior",
-        "Same class",
-        "Ranks by the chance that query and item share a class, or are each other's own pair.",
-    ),
+    "ris": StoredClass("RIS", "lab.methods.ris.regulariser:RIS"),
+    "pfar": StoredClass("PFAR", "lab.methods.pfar.alignment:PFAR"),
+    "posterior": StoredClass("Posterior", "lab.methods.posterior:Posterior"),
 }
 BASELINES = {
-    "random": Entry(
-        "Random",
-        "lab.methods.baselines.random:Random",
-        "Chance",
-        "Ties every item, which gives the score of a random order.",
+    "random": StoredClass("Random", "lab.methods.baselines.random:Random"),
+    "qbse": StoredClass("QBSE", "lab.methods.baselines.qbse:QBSE"),
+    "text_swap": StoredClass("TextSwap", "lab.methods.baselines.text_swap:TextSwap"),
+    "tti": StoredClass("TTI", "lab.methods.baselines.tti:TTI"),
+    "mmdt": StoredClass("MMDT", "lab.methods.baselines.mmdt:MMDT"),
+    "gfk": StoredClass("GFK", "lab.methods.baselines.gfk:GFK"),
+    "dt_symm": StoredClass(
+        "SymmetricTransform", "lab.methods.baselines.dt_symm:SymmetricTransform"
     ),
-    "qbse": Entry(
-        "QBSE",
-        "lab.methods.baselines.qbse:QBSE",
-        "Query by semantic example",
-        "Compares pictures by their class probabilities, and ignores captions.",
+    "dt_asymm": StoredClass(
+        "AsymmetricTransform", "lab.methods.baselines.dt_asymm:AsymmetricTransform"
     ),
-    "text_swap": Entry(
-        "TextSwap",
-        "lab.methods.baselines.text_swap:TextSwap",
-        "Caption in place of picture",
-        "Describes a gallery picture by its caption's class probabilities, where it has one.",
+    "cca": StoredClass("CCA", "lab.methods.baselines.cca:CCA"),
+    "sm": StoredClass("SemanticMatching", "lab.methods.baselines.sm:SemanticMatching"),
+    "scm": StoredClass(
+        "SemanticCorrelationMatching", "lab.methods.baselines.scm:SemanticCorrelationMatching"
     ),
-    "tti": Entry(
-        "TTI",
-        "lab.methods.baselines.tti:TTI",
-        "Text-to-image translators",
-        "Describes an item by how well its text translates into its picture in each class.",
-    ),
-    "mmdt": Entry(
-        "MMDT",
-        "lab.methods.baselines.mmdt:MMDT",
-        "Max-margin domain transform",
-        "Maps pictures to where the texts' classifiers separate them best.",
-    ),
-    "gfk": Entry(
-        "GFK",
-        "lab.methods.baselines.gfk:GFK",
-        "Geodesic flow kernel",
-        "Compares pictures in all subspaces between that of the texts and their own.",
-    ),
-    "dt_symm": Entry(
-        "SymmetricTransform",
-        "lab.methods.baselines.dt_symm:SymmetricTransform",
-        "Symmetric domain transform",
-        "Learns a distance under which a text is near the pictures of its class.",
-    ),
-    "dt_asymm": Entry(
-        "AsymmetricTransform",
-        "lab.methods.baselines.dt_asymm:AsymmetricTransform",
-        "Asymmetric domain transform",
-        "Learns a similarity that is high between a text and the pictures of its class.",
-    ),
-    "cca": Entry(
-        "CCA",
-        "lab.methods.baselines.cca:CCA",
-        "Correlation matching",
-        "Compares pictures and texts along the directions in which pairs correlate most.",
-    ),
-    "sm": Entry(
-        "SemanticMatching",
-        "lab.methods.baselines.sm:SemanticMatching",
-        "Semantic matching",
-        "Compares a picture's class probabilities with a text's.",
-    ),
-    "scm": Entry(
-        "SemanticCorrelationMatching",
-        "lab.methods.baselines.scm:SemanticCorrelationMatching",
-        "Semantic correlation matching",
-        "Compares class probabilities read from the directions in which pairs correlate.",
-    ),
-    "ma": Entry(
-        "ManifoldAlignment",
-        "lab.methods.baselines.ma:ManifoldAlignment",
-        "Manifold alignment",
-        "Maps pictures and texts to classes so that neighbours get like values.",
-    ),
-    "mcu": Entry(
-        "MCU",
-        "lab.methods.baselines.mcu:MCU",
-        "Maximum covariance unfolding",
-        "Makes pictures and their texts vary together, while neighbours stay close.",
-    ),
-    "dcca": Entry(
-        "DCCA",
-        "lab.methods.baselines.dcca:DCCA",
-        "Deep correlation analysis",
-        "Trains two networks so that their outputs for a picture and its text correlate.",
-    ),
-    "acmr": Entry(
-        "ACMR",
-        "lab.methods.baselines.acmr:ACMR",
-        "Adversarial cross-modal retrieval",
-        "Trains two networks whose outputs tell the class and hide the modality.",
-    ),
-    "dscmr": Entry(
-        "DSCMR",
-        "lab.methods.baselines.dscmr:DSCMR",
-        "Deep supervised cross-modal retrieval",
-        "Trains two networks with a shared last layer to predict labels and keep pairs close.",
-    ),
-    "clip4cmr": Entry(
-        "CLIP4CMR",
-        "methods.baselines.clip4cmr:CLIP4CMR",
-        "Class prototypes",
-        "Trains two networks to draw pictures and texts toward one point per class.",
-    ),
-    "mlp": Entry(
-        "MLP",
-        "lab.methods.baselines.mlp:MLP",
-        "Plain neural head",
-        "Compares the class probabilities that a small network gives for each modality.",
-    ),
-    "zero_shot": Entry(
-        "ZeroShot",
-        "lab.methods.baselines.zero_shot:ZeroShot",
-        "Pretrained model alone",
-        "Ranks by the pretrained model's own similarity, and learns nothing.",
-    ),
+    "ma": StoredClass("ManifoldAlignment", "lab.methods.baselines.ma:ManifoldAlignment"),
+    "mcu": StoredClass("MCU", "lab.methods.baselines.mcu:MCU"),
+    "dcca": StoredClass("DCCA", "lab.methods.baselines.dcca:DCCA"),
+    "acmr": StoredClass("ACMR", "lab.methods.baselines.acmr:ACMR"),
+    "dscmr": StoredClass("DSCMR", "lab.methods.baselines.dscmr:DSCMR"),
+    "clip4cmr": StoredClass("CLIP4CMR", "lab.methods.baselines.clip4cmr:CLIP4CMR"),
+    "mlp": StoredClass("MLP", "lab.methods.baselines.mlp:MLP"),
+    "zero_shot": StoredClass("ZeroShot", "lab.methods.baselines.zero_shot:ZeroShot"),
 }
 METHODS = MAIN_METHODS | BASELINES
-MATCH = Entry(
-    "Match",
-    "relevance.match:Match",
-    "Best match",
-    "Finds pictures that show the words, as the collection's captions and labels use them.",
-)
-DESCRIBED = METHODS | {"match": MATCH}
 
 IMAGE_ENCODERS = {
-    "sift": Entry("VisualWords", "lab.features.visual_words:VisualWords"),
-    "neural": Entry("NeuralImageEncoder", "encoders.neural:NeuralImageEncoder"),
+    "sift": StoredClass("VisualWords", "lab.features.visual_words:VisualWords"),
+    "neural": StoredClass("NeuralImageEncoder", "encoders.neural:NeuralImageEncoder"),
 }
 TEXT_ENCODERS = {
-    "lda": Entry("LDA", "lab.features.lda:LDA"),
-    "tfidf": Entry("TfIdf", "lab.features.tfidf:TfIdf"),
-    "neural": Entry("NeuralTextEncoder", "encoders.neural:NeuralTextEncoder"),
+    "lda": StoredClass("LDA", "lab.features.lda:LDA"),
+    "tfidf": StoredClass("TfIdf", "lab.features.tfidf:TfIdf"),
+    "neural": StoredClass("NeuralTextEncoder", "encoders.neural:NeuralTextEncoder"),
 }
 CLASSIFIERS = {
-    "logistic": Entry("LogisticClassifier", "lab.semantics.logistic:LogisticClassifier"),
-    "kernel": Entry("KernelClassifier", "lab.semantics.kernel:KernelClassifier"),
+    "logistic": StoredClass("LogisticClassifier", "lab.semantics.logistic:LogisticClassifier"),
+    "kernel": StoredClass("KernelClassifier", "lab.semantics.kernel:KernelClassifier"),
 }
-PARTS = (
-    Entry("Reduction", "lab.methods.reduction:Reduction"),
-    Entry("NamePrior", "lab.semantics.names:NamePrior"),
-    Entry("Codebook", "lab.features.codebook:Codebook"),
-    Entry("DenseSift", "lab.features.sift:DenseSift"),
-    Entry("Extension", "lab.methods.pfar.extension:Extension"),
-    Entry("SmnWeights", "lab.methods.ris.weights:SmnWeights"),
-    Entry("LogisticWeights", "lab.methods.ris.weights:LogisticWeights"),
-    Entry("SvmWeights", "lab.methods.ris.weights:SvmWeights"),
-    Entry("GaussianProcessWeights", "lab.methods.ris.weights:GaussianProcessWeights"),
-    MATCH,
+OTHERS = (
+    StoredClass("Reduction", "lab.methods.reduction:Reduction"),
+    StoredClass("NamePrior", "lab.semantics.names:NamePrior"),
+    StoredClass("Codebook", "lab.features.codebook:Codebook"),
+    StoredClass("DenseSift", "lab.features.sift:DenseSift"),
+    StoredClass("Extension", "lab.methods.pfar.extension:Extension"),
+    StoredClass("SmnWeights", "lab.methods.ris.weights:SmnWeights"),
+    StoredClass("LogisticWeights", "lab.methods.ris.weights:LogisticWeights"),
+    StoredClass("SvmWeights", "lab.methods.ris.weights:SvmWeights"),
+    StoredClass("GaussianProcessWeights", "lab.methods.ris.weights:GaussianProcessWeights"),
+    StoredClass("Match", "relevance.match:Match"),
 )
+"""Those that no parameter names."""
 
-ENTRIES = (
+STORED_CLASSES = (
     *METHODS.values(),
     *IMAGE_ENCODERS.values(),
     *TEXT_ENCODERS.values(),
     *CLASSIFIERS.values(),
-    *PARTS,
+    *OTHERS,
 )
 
 
 def tag_of(cls: type) -> str:
     """The tag of a class. A user's subclass is stored as the class that it extends."""
-    tags = {f"semalign.{entry.location}": entry.tag for entry in ENTRIES}
+    tags = {f"semalign.{stored.location}": stored.tag for stored in STORED_CLASSES}
     locations = (f"{base.__module__}:{base.__name__}" for base in cls.__mro__)
     return next(tags[location] for location in locations if location in tags)
 
 
 def tagged(tag: str) -> Any:
-    return {entry.tag: entry for entry in ENTRIES}[tag].cls
+    """The class that has this tag."""
+    return {stored.tag: stored for stored in STORED_CLASSES}[tag].cls

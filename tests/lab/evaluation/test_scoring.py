@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import average_precision_score
 from synthetic import collection
 
-from semalign.lab.evaluation.protocol import Captions, Embedding, HeldOut, Protocol
+from semalign.lab.evaluation.protocol import Captions, HeldOut, Protocol, TaskVectors
 from semalign.lab.evaluation.scoring import Truth, rankings, score
 from semalign.lab.evaluation.tables import result_rows
 from semalign.lab.methods.baselines.text_swap import TextSwap
@@ -24,7 +24,7 @@ HELD_OUT = HeldOut(
 def scored(queries, gallery, labels, task, groups=None):
     rows = np.arange(len(labels))
     truth = Truth(labels, rows if groups is None else groups)
-    return score({task: Embedding(rows, rows, queries, gallery)}, truth, Protocol())[task]
+    return score({task: TaskVectors(rows, rows, queries, gallery)}, truth, Protocol())[task]
 
 
 @pytest.mark.parametrize("task", ITEM_TASKS)
@@ -138,6 +138,6 @@ def test_ndcg_gains_the_number_of_shared_labels():
 
 def test_rankings_finish_with_the_scorer():
     vectors, scorer = np.random.default_rng(0).normal(size=(80, 5)), Scorer(2, 3.0, 0.7)
-    embedding = Embedding(ROWS, ROWS, vectors, vectors, scorer)
+    embedding = TaskVectors(ROWS, ROWS, vectors, vectors, scorer)
     [(_, scores, _)] = rankings(embedding, Truth(LABELS, ROWS), Task.TEXT_TO_IMAGE)
     assert scores == pytest.approx(scorer(vectors, vectors))

@@ -4,7 +4,7 @@ from scipy import stats
 
 from semalign.core.ranking import Hits, average_precision
 from semalign.lab.evaluation.jackknife import removal_effects
-from semalign.lab.evaluation.protocol import Embedding, Protocol
+from semalign.lab.evaluation.protocol import Protocol, TaskVectors
 from semalign.lab.evaluation.scoring import Truth, score
 from semalign.lab.evaluation.statistics import (
     corrected_t_test,
@@ -22,7 +22,7 @@ TASK = Task.TEXT_TO_IMAGE
 def scored(queries, gallery, labels, groups=None):
     rows = np.arange(len(labels))
     truth = Truth(labels, rows if groups is None else groups)
-    return score({TASK: Embedding(rows, rows, queries, gallery)}, truth, Protocol())
+    return score({TASK: TaskVectors(rows, rows, queries, gallery)}, truth, Protocol())
 
 
 def test_intervals_match_scipy():
@@ -74,7 +74,7 @@ def test_lots_and_a_sample_of_a_large_gallery_give_the_error_of_the_whole(monkey
     rng, rows = np.random.default_rng(0), np.arange(3000)
     labels = np.eye(3, dtype=bool)[rows % 3]
     images = labels + rng.normal(size=labels.shape)
-    embeddings = {TASK: Embedding(rows[:30], rows[30:], labels[:30] / 1, images[30:])}
+    embeddings = {TASK: TaskVectors(rows[:30], rows[30:], labels[:30] / 1, images[30:])}
     errors = []
     for units, searched in ((3000, 3000), (500, 1000)):
         monkeypatch.setattr("semalign.lab.evaluation.jackknife.MAX_UNITS", units)

@@ -6,10 +6,10 @@ from synthetic import collection, mean_ap
 
 from semalign.core.features import Features
 from semalign.lab.methods.baselines.cca import CCA
+from semalign.lab.methods.families import Regulariser
 from semalign.lab.methods.items import Training, View
-from semalign.lab.methods.shapes import Regulariser
 from semalign.lab.methods.tasks import Task
-from semalign.lab.methods.tuning import FOLDS
+from semalign.lab.methods.tuning import TUNING_FOLDS
 
 TASK = Task.IMAGE_TO_IMAGE
 
@@ -49,13 +49,13 @@ def training():
 
 def test_the_best_candidate_is_refitted_on_everything(training):
     method = Blend(share=(0.0, 1.0, -1.0), unused=(7, 8)).train(training)
-    assert method.chosen_ == {"share": 1.0, "unused": 7, "similarity": "dot"}
+    assert method.chosen_ == {"share": 1.0, "unused": 7, "similarity": "dot", "sharpening": 1}
     assert (method.weight, len(method.fitted)) == (1.0, len(training))
 
 
 def test_single_values_need_no_folds(training):
     method = Blend(share=0.5, unused=(3,)).train(training)
-    assert method.chosen_ == {"share": 0.5, "unused": 3, "similarity": "dot"}
+    assert method.chosen_ == {"share": 0.5, "unused": 3, "similarity": "dot", "sharpening": 1}
     assert len(method.seen) == 1
 
 
@@ -91,7 +91,7 @@ def test_without_labels_the_own_pair_decides():
 
 def test_a_distance_is_chosen_without_another_fit(training):
     method = Blend(share=1.0, similarity=("kl", "dot")).train(training)
-    assert len(method.seen) == 1 + FOLDS
+    assert len(method.seen) == 1 + TUNING_FOLDS
     maps = {
         name: mean_ap(
             Blend(share=1.0, similarity=name).train(training), training, training.labels, TASK

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from projects import read_rows
 
-from semalign.core.registry import METHODS
+from semalign.lab.methods.descriptions import DESCRIPTIONS
 from semalign.lab.report.studies.registry import FILES
 
 
@@ -27,7 +27,7 @@ def test_the_page_stands_alone_and_dataset_text_stays_text(semalign):
     page = Page("report/plain.html")
     assert "script" not in page.tags
     assert "<script>alert(1)</script>" in page.text
-    assert METHODS["pfar"].summary in page.text
+    assert DESCRIPTIONS["pfar"].summary in page.text
     assert all(address.startswith(("data:", "#")) for address in page.addresses)
     assert any(address.startswith("data:image/jpeg") for address in page.addresses)
 

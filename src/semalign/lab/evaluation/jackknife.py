@@ -1,4 +1,4 @@
-"""How much mAP owes to each held-out picture, as a query and in the gallery at once.
+"""The jackknife of mAP, which leaves each picture out of the queries and the gallery at once.
 
 Leaving an item out of a ranking changes each precision in closed form, so one pass over the
 scores gives what would take a thousand passes of a bootstrap. A bootstrap would also put copies
@@ -34,7 +34,8 @@ def removal_effects(hits: Hits, scores: Array, relevant: Array, exempt: Array) -
     above, tied, hit = _effects_by_hit(hits)
     effects = np.zeros(scores.shape[1])
     for row, mask, skip, start in zip(-scores, relevant, exempt, hits.starts, strict=True):
-        if len(ranked := np.sort(row.compress(mask))):
+        ranked = np.sort(row.compress(mask))
+        if len(ranked):
             items = np.flatnonzero((row <= ranked[-1]) & ~skip)
             place = ranked.searchsorted(row[items])
             effect = above[start + place]
@@ -60,9 +61,11 @@ def pseudo_values(precisions: Array, asking: Array, effects: Array, searched: Ar
 def _effects_by_hit(hits: Hits) -> tuple[Array, Array, Array]:
     """The change in AP on losing a miss just above each hit, a miss tied with it, or the hit."""
     above, tied, hits_above, hits_tied = hits.above, hits.tied, hits.hits_above, hits.hits_tied
-    raised, fewer = np.maximum(above - 1, 0), np.maximum(tied - 1, 1)
+    raised = np.maximum(above - 1, 0)
+    fewer = np.maximum(tied - 1, 1)
     now = hits.expected_precisions(above, tied, hits_above, hits_tied)
-    start, count = hits.starts[hits.query], hits.totals[hits.query]
+    start = hits.starts[hits.query]
+    count = hits.totals[hits.query]
 
     def summed(values: Array, first: Array | int) -> Array:
         """Over each query's hits from the `first` on."""
@@ -73,7 +76,8 @@ def _effects_by_hit(hits: Hits) -> tuple[Array, Array, Array]:
     past_hit = hits.expected_precisions(raised, tied, hits_above - 1, hits_tied) - now
     with_miss = hits.expected_precisions(above, fewer, hits_above, hits_tied) - now
     with_hit = hits.expected_precisions(above, fewer, hits_above, hits_tied - 1)
-    total, below = summed(now, 0), hits_above + hits_tied
+    total = summed(now, 0)
+    below = hits_above + hits_tied
     left = total + (hits_tied - 1) * with_hit - hits_tied * now + summed(past_hit, below)
     return (
         summed(past_miss, hits_above) / count,

@@ -10,11 +10,20 @@ import numpy as np
 from semalign.core.arrays import Array
 from semalign.core.errors import InputError
 from semalign.core.features import Features
-from semalign.lab.evaluation.protocol import SCORED_TASKS, Embedding, HeldOut, Protocol, side_names
+from semalign.lab.evaluation.protocol import (
+    SCORED_TASKS,
+    HeldOut,
+    Protocol,
+    SplitMismatchError,
+    TaskVectors,
+    side_names,
+)
 from semalign.lab.evaluation.scoring import Truth
 from semalign.lab.evaluation.trec import read_run, runs_in
 from semalign.lab.methods.scorer import Scorer
 from semalign.lab.methods.tasks import Task
+
+__all__ = ["SplitMismatchError", "read_outside"]
 
 SHARED_SCORES = {"text": "scores", "caption": "caption_scores"}
 """By the side that meets the images: a matrix with a row per image, for both directions."""
@@ -22,8 +31,8 @@ SHARED_SCORES = {"text": "scores", "caption": "caption_scores"}
 
 def read_outside(
     path: Path, held_out: HeldOut, protocol: Protocol, truth: Truth
-) -> dict[Task, Embedding]:
-    """Read an `.npz` file, a TREC run or a folder of runs. docs/reports.md gives the formats."""
+) -> dict[Task, TaskVectors]:
+    """Read an `.npz` file, a TREC run or a folder of runs. docs/evaluation.md gives the formats."""
     rows = {task: protocol.rows(held_out, task) for task in SCORED_TASKS}
     rows = {task: sides for task, sides in rows.items() if all(map(len, sides))}
     if path.suffix.lower() in (".npz", ".npy"):
@@ -62,43 +71,51 @@ class _Arrays:
 
     def embedding(
         self, task: Task, queries: Array, gallery: Array, ids: Sequence[str]
-    ) -> Embedding | None:
+    ) -> TaskVectors | None:
+        """The task's own arrays, or else those that both directions share; None if neither."""
         names = side_names(task, queries, gallery, ids)
-        own, shared = [f"{task}_query", f"{task}_gallery"], task.split("_to_")
+        own = [f"{task}_query", f"{task}_gallery"]
         if f"{task}_scores" in self.arrays:
-            return Embedding(queries, gallery, self._scores(f"{task}_scores", own, names), None)
+            return TaskVectors(queries, gallery, self._scores(f"{task}_scores", own, names), None)
         if any(side in self.arrays for side in own):
-            return Embedding(queries, gallery, *self._vectors(own, names), self._scorer(task))
+            return TaskVectors(queries, gallery, *self._vectors(own, names), self._scorer(task))
         if not task.crosses:
             return None
-        order = 1 if task.asks == "image" else -1
-        if (matrix := SHARED_SCORES[shared[::order][1]]) in self.arrays:
-            scores = self._scores(matrix, shared[::order], names[::order])
-            return Embedding(queries, gallery, scores if order == 1 else scores.T, None)
-        if all(side in self.arrays for side in shared):
-            return Embedding(queries, gallery, *self._vectors(shared, names))
+
+        sides = task.split("_to_")
+        images_first = 1 if task.asks == "image" else -1
+        matrix = SHARED_SCORES[sides[::images_first][1]]
+        if matrix in self.arrays:
+            scores = self._scores(matrix, sides[::images_first], names[::images_first])
+            return TaskVectors(queries, gallery, scores if task.asks == "image" else scores.T, None)
+        if all(side in self.arrays for side in sides):
+            return TaskVectors(queries, gallery, *self._vectors(sides, names))
         return None
 
     def refuse_trained(self, queries: list[str]) -> None:
-        if (train := self.arrays.get("train")) is None:
+        """Refuse a file whose `train` says that it learned from any of these queries."""
+        train = self.arrays.get("train")
+        if train is None:
             return
         ids = self._ids("train")
         if train.dtype != bool or train.shape != (len(ids),):
             raise self._fault(f"train should be true or false for each of {len(ids)} ids")
-        if seen := [name for name in queries if name in ids and train[ids[name]]]:
-            raise self._fault(
-                f"it learned from {len(seen)} of this split's queries, such as {seen[0]!r}; "
-                "export the data and train again"
+        seen = [name for name in queries if name in ids and train[ids[name]]]
+        if seen:
+            raise SplitMismatchError(
+                f"{self.path} learned from {len(seen)} of this split's queries, "
+                f"such as {seen[0]!r}; export the data and train again"
             )
 
     def _vectors(self, sides: list[str], names: list[list[str]]) -> tuple[Array, Array]:
         if not all(side in self.arrays for side in sides):
             raise self._fault(f"it should have both {' and '.join(sides)}, or neither")
         for side in sides:
-            if self.arrays[side].shape[:1] != (count := len(self._ids(side)),):
+            count = len(self._ids(side))
+            if self.arrays[side].shape[:1] != (count,):
                 raise self._fault(f"{side} should have a row for each of {count} ids")
         asked, searched = (
-            self._numbers(side, self._places(side, wanted))
+            self._numbers(side, self._positions(side, wanted))
             for side, wanted in zip(sides, names, strict=True)
         )
         if asked.shape[1] != searched.shape[1]:
@@ -106,26 +123,30 @@ class _Arrays:
         return asked, searched
 
     def _scores(self, name: str, sides: list[str], names: list[list[str]]) -> Array:
-        shape, found = tuple(len(self._ids(side)) for side in sides), self.arrays[name].shape
+        shape = tuple(len(self._ids(side)) for side in sides)
+        found = self.arrays[name].shape
         if found != shape:
             raise self._fault(f"{name} should be {' by '.join(sides)}, {shape}, but is {found}")
-        return self._numbers(name, np.ix_(*map(self._places, sides, names)))
+        return self._numbers(name, np.ix_(*map(self._positions, sides, names)))
 
     def _scorer(self, task: Task) -> Scorer:
-        if (fields := self.arrays.get(f"{task}_scorer")) is None:
+        fields = self.arrays.get(f"{task}_scorer")
+        if fields is None:
             return Scorer()
         if fields.shape != (3,) or fields.dtype.kind != "f" or not np.isfinite(fields).all():
             raise self._fault(f"{task}_scorer should be as `semalign export embeddings` wrote it")
         return Scorer(int(fields[0]), *fields[1:].tolist())
 
-    def _numbers(self, name: str, places: Any) -> Array:
-        return Features.of(self.arrays[name][places], f"{self.path}: {name}", "signed").values
+    def _numbers(self, name: str, positions: Any) -> Array:
+        return Features.of(self.arrays[name][positions], f"{self.path}: {name}", "signed").values
 
-    def _places(self, side: str, wanted: list[str]) -> list[int]:
+    def _positions(self, side: str, wanted: list[str]) -> list[int]:
         ids = self._ids(side)
-        if missing := [name for name in wanted if name not in ids]:
-            raise self._fault(
-                f"{side} lacks {len(missing)} of the split's ids, such as {missing[0]!r}"
+        missing = [name for name in wanted if name not in ids]
+        if missing:
+            raise SplitMismatchError(
+                f"{self.path}: {side} lacks {len(missing)} of the split's ids, "
+                f"such as {missing[0]!r}"
             )
         return [ids[name] for name in wanted]
 
@@ -134,7 +155,8 @@ class _Arrays:
         if found is None or found.dtype.kind not in "Uiu":
             raise self._fault(f"{side}_id or id should hold ids, as np.array(ids, dtype=str)")
         ids = list(map(str, found.ravel().tolist()))
-        if repeated := [name for name, count in Counter(ids).items() if count > 1]:
+        repeated = [name for name, count in Counter(ids).items() if count > 1]
+        if repeated:
             raise self._fault(f"{side} has the id {repeated[0]!r} more than once")
         return {name: row for row, name in enumerate(ids)}
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from semalign.core.arrays import Array, Matrix, dense, sample_rows
+from semalign.core.errors import InputError
 from semalign.core.estimator import Count, Seed, Settings, Share
 from semalign.core.features import Modality
 from semalign.core.ranking import Denominator
@@ -25,7 +26,7 @@ SCORED_TASKS = (*ITEM_TASKS, *CAPTION_TASKS)
 
 
 @dataclass(frozen=True)
-class Embedding:
+class TaskVectors:
     """One method's vectors for one task, with the rows of the source that they stand for.
 
     A caption stands under its picture's row. Without `gallery_vectors`, a query's vector holds
@@ -50,6 +51,9 @@ class Embedding:
     def _distinct(self) -> tuple[Array, Array]:
         # BLAS can round equal rows differently, which would break their tie.
         return np.unique(np.asarray(self.gallery_vectors), axis=0, return_inverse=True)
+
+
+Embedding = TaskVectors
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,10 @@ def _are_captions(task: Task, modality: Modality) -> bool:
     return task in CAPTION_TASKS and modality == "text"
 
 
+class SplitMismatchError(InputError):
+    """An outside method's file was made for another split than this run's."""
+
+
 class Protocol(Settings):
     """How methods are tried and measured. docs/evaluation.md describes every parameter."""
 
@@ -113,21 +121,23 @@ class Protocol(Settings):
         queries = held_out.queries[sample_rows(len(held_out.queries), self.max_queries, self.seed)]
         return side(queries, task.asks), side(held_out.gallery, task.answers)
 
-    def embed(self, method: Method, items: Items, held_out: HeldOut) -> dict[Task, Embedding]:
+    def embed(self, method: Method, items: Items, held_out: HeldOut) -> dict[Task, TaskVectors]:
         """Embed for each of the method's tasks that has queries and a gallery."""
 
         def side(task: Task, rows: Array, modality: Modality) -> Items:
-            if (captions := held_out.captions) and _are_captions(task, modality):
+            captions = held_out.captions
+            if captions and _are_captions(task, modality):
                 return Items(items.image[rows], captions.view[np.isin(captions.owners, rows)])
             return items[rows]
 
         embeddings = {}
         for task in SCORED_TASKS:
-            posed, (queries, gallery) = CAPTION_TASKS.get(task, task), self.rows(held_out, task)
+            posed = CAPTION_TASKS.get(task, task)  # To a method, a lone caption is a text.
+            queries, gallery = self.rows(held_out, task)
             if posed in method.served and len(queries) and len(gallery):
                 ids = [held_out.ids[row] for row in gallery]
                 shown = self._shown(side(task, gallery, task.answers), ids, task)
-                embeddings[task] = Embedding(
+                embeddings[task] = TaskVectors(
                     queries,
                     gallery,
                     method.embed_queries(side(task, queries, task.asks).only(task.asks), posed),

@@ -11,10 +11,10 @@ from semalign.core.labels import shared_labels
 from semalign.core.progress import progress
 from semalign.core.ranking import Hits, ndcg
 from semalign.lab.evaluation.jackknife import pseudo_values, removal_effects, sample_weights
-from semalign.lab.evaluation.protocol import Embedding, Protocol
+from semalign.lab.evaluation.protocol import Protocol, TaskVectors
 from semalign.lab.methods.tasks import Task
 
-BLOCK = 128
+QUERIES_AT_ONCE = 128
 OWN_PAIR_RANKS = (1, 5, 10)
 
 
@@ -26,6 +26,7 @@ class Truth:
     groups: Array
 
     def same_picture(self, queries: Array, gallery: Array) -> Array:
+        """(queries, gallery): whether the two are one picture, or copies of it."""
         return self.groups[queries, None] == self.groups[gallery]
 
     def gains(self, task: Task, queries: Array, gallery: Array) -> Array:
@@ -56,14 +57,15 @@ class Scores:
 
 
 def rankings(
-    embedding: Embedding, truth: Truth, task: Task
+    embedding: TaskVectors, truth: Truth, task: Task
 ) -> Iterator[tuple[Array, Array, Array]]:
     """Per block: the queries' rows, and their scores and gains over the gallery.
 
     Within one modality, a query and its duplicates score -inf and are not relevant.
     """
-    for block in progress(list(blocks(len(embedding.queries), BLOCK)), task):
-        queries, scores = embedding.queries[block], embedding.scores(block)
+    for block in progress(list(blocks(len(embedding.queries), QUERIES_AT_ONCE)), task):
+        queries = embedding.queries[block]
+        scores = embedding.scores(block)
         if not np.isfinite(scores).all():
             raise InputError(f"the scores of {task} are not all finite")
         if not task.crosses:
@@ -72,19 +74,22 @@ def rankings(
 
 
 def score(
-    embeddings: dict[Task, Embedding], truth: Truth, protocol: Protocol
+    embeddings: dict[Task, TaskVectors], truth: Truth, protocol: Protocol
 ) -> dict[Task, Scores]:
     """The scores of each task in which some query has something relevant."""
     scored = {task: _score(found, truth, task, protocol) for task, found in embeddings.items()}
     return {task: scores for task, scores in scored.items() if scores}
 
 
-def _score(embedding: Embedding, truth: Truth, task: Task, protocol: Protocol) -> Scores | None:
-    parts, curves, effects = [], [], np.zeros(len(embedding.gallery))
+def _score(embedding: TaskVectors, truth: Truth, task: Task, protocol: Protocol) -> Scores | None:
+    parts = []
+    curves = []
+    effects = np.zeros(len(embedding.gallery))
     asking, searched = truth.groups[embedding.queries], truth.groups[embedding.gallery]
     weights = sample_weights(asking, searched)
     for queries, scores, gains in rankings(embedding, truth, task):
-        relevant, same = gains > 0, truth.same_picture(queries, embedding.gallery)
+        relevant = gains > 0
+        same = truth.same_picture(queries, embedding.gallery)
         hits = Hits(scores, relevant)
         measures = _measures(hits, protocol)
         measures[f"ndcg_at_{protocol.ndcg_at}"] = ndcg(scores, gains, protocol.ndcg_at)
@@ -97,7 +102,8 @@ def _score(embedding: Embedding, truth: Truth, task: Task, protocol: Protocol) -
         curves.append(hits.interpolated_precision())
         effects += weights * removal_effects(hits, scores, relevant, same | (weights == 0))
     measures = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    if not (kept := ~np.isnan(measures["map"])).any():
+    kept = ~np.isnan(measures["map"])
+    if not kept.any():
         return None
     return Scores(
         embedding.queries[kept],
@@ -109,7 +115,8 @@ def _score(embedding: Embedding, truth: Truth, task: Task, protocol: Protocol) -
 
 
 def _measures(hits: Hits, protocol: Protocol) -> dict[str, Array]:
-    depth, over = protocol.map_at, protocol.map_at_over
+    depth = protocol.map_at
+    over = protocol.map_at_over
     return {
         "map": hits.average_precision(),
         "r_precision": hits.precision(hits.totals),

@@ -7,6 +7,7 @@ import numpy as np
 
 from semalign.core.arrays import Array
 
+SIGNIFICANCE = 0.05
 RESAMPLES = 2000
 PERMUTATIONS = 10_000
 P_FLOOR = 1 / PERMUTATIONS
@@ -14,12 +15,12 @@ P_FLOOR = 1 / PERMUTATIONS
 
 
 def resampled_means(values: Array, seed: int) -> Array:
-    """(resamples, ...), from (pictures, ...). One draw of pictures serves every method."""
+    """Bootstrap means: (resamples, ...) from (pictures, ...). All methods share one draw."""
     return _weights(len(values), seed) @ values
 
 
 def interval(resampled: Array) -> list[float]:
-    """The middle 95%."""
+    """The 95% percentile interval of bootstrap estimates."""
     return np.quantile(resampled, [0.025, 0.975]).round(6).tolist()
 
 
@@ -29,7 +30,8 @@ def randomisation_tests(values: Array, seed: int) -> dict[tuple[int, int], float
     If two methods are alike, each picture's difference between them is as likely to have either
     sign. One draw of signs serves every pair.
     """
-    rng, totals = np.random.default_rng(seed), values.sum(axis=0)
+    rng = np.random.default_rng(seed)
+    totals = values.sum(axis=0)
     kept = (
         rng.integers(2, size=(500, len(values)), dtype=bool) for _ in range(PERMUTATIONS // 500)
     )
@@ -50,13 +52,14 @@ def corrected_t_test(differences: Array, test_to_train: float) -> float:
     """
     from scipy.special import stdtr
 
-    count, mean = len(differences), np.mean(differences)
+    count = len(differences)
+    mean = np.mean(differences)
     error = np.sqrt(np.var(differences, ddof=1) * (1 / count + test_to_train))
     return float(2 * stdtr(count - 1, -abs(mean) / max(error, 1e-12)))
 
 
 def holm(p_values: Array) -> Array:
-    """Adjust p-values so that the chance of any false finding stays below the threshold."""
+    """Holm's step-down correction, which bounds the chance of any false finding among the tests."""
     order = np.argsort(p_values)
     stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(stepped, 1)[order.argsort()]

@@ -16,19 +16,18 @@ Results: TypeAlias = dict[str, dict[Task, Scores]]
 """By method, then by task."""
 Row: TypeAlias = dict[str, Any]
 
-HEADLINE_METHODS = ("ris", "qbse", "pfar", "posterior")
 
-
-def summary(rows: list[Row], outside: list[str]) -> dict[str, float]:
-    """The mAP, or Recall at 1 for captions, of the headline and outside methods and of `match`."""
-    shown, figures = [*HEADLINE_METHODS, *outside, "match"], {}
-    for row in (row for name in shown for row in rows if row["method"] == name):
+def summary(rows: list[Row], _: object = None) -> dict[str, float]:
+    """DVC's metrics: each method's mAP in each task, or Recall at 1 for lone captions."""
+    figures = {}
+    for row in rows:
         measure = "recall_at_1" if row["task"] in CAPTION_TASKS else "map"
         figures[f"{row['method']}_{row['task']}_{measure}"] = row[measure]
     return figures
 
 
 def result_rows(results: Results, seed: int) -> Iterator[Row]:
+    """A row for each task and method: its mean measures, and the interval of its mAP."""
     for task, methods in _by_task(results):
         for method, scores in methods.items():
             measures = {
@@ -49,6 +48,7 @@ def result_rows(results: Results, seed: int) -> Iterator[Row]:
 
 
 def curve_rows(results: Results) -> Iterator[Row]:
+    """The 11 points of each interpolated precision-recall curve."""
     for task, methods in _by_task(results):
         for method, scores in methods.items() if task.relevance == "label" else ():
             for recall, precision in zip(
@@ -63,13 +63,12 @@ def class_rows(results: Results, labels: Array, classes: list[str]) -> Iterator[
         for method, scores in methods.items() if task.relevance == "label" else ():
             for name, members in zip(classes, labels[scores.queries].T, strict=True):
                 if members.any():
-                    mean, count = _mean(scores.measures["map"][members]), members.sum()
                     yield {
                         "task": task,
                         "method": method,
                         "class": name,
-                        "map": mean,
-                        "queries": count,
+                        "map": _mean(scores.measures["map"][members]),
+                        "queries": members.sum(),
                     }
 
 
@@ -78,7 +77,8 @@ def comparison_rows(results: Results, seed: int) -> Iterator[Row]:
     for task, methods in _by_task(results):
         names = sorted(methods, key=lambda name: -methods[name].measures["map"].mean())
         values = np.column_stack([methods[name].pseudo_values for name in names])
-        tests, resampled = randomisation_tests(values, seed), resampled_means(values, seed)
+        tests = randomisation_tests(values, seed)
+        resampled = resampled_means(values, seed)
         adjusted = holm(np.array(list(tests.values())))
         for ((a, b), p_value), p_holm in zip(tests.items(), adjusted, strict=True):
             low, high = interval(resampled[:, a] - resampled[:, b])
@@ -96,7 +96,8 @@ def comparison_rows(results: Results, seed: int) -> Iterator[Row]:
 
 def _by_task(results: Results) -> Iterator[tuple[Task, dict[str, Scores]]]:
     for task in SCORED_TASKS:
-        if methods := {name: tasks[task] for name, tasks in results.items() if task in tasks}:
+        methods = {name: tasks[task] for name, tasks in results.items() if task in tasks}
+        if methods:
             yield task, methods
 
 

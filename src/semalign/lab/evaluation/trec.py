@@ -10,7 +10,12 @@ import numpy as np
 
 from semalign.core.arrays import Array
 from semalign.core.errors import InputError
-from semalign.lab.evaluation.protocol import SCORED_TASKS, Embedding, side_names
+from semalign.lab.evaluation.protocol import (
+    SCORED_TASKS,
+    SplitMismatchError,
+    TaskVectors,
+    side_names,
+)
 from semalign.lab.evaluation.scoring import Truth, rankings
 from semalign.lab.methods.tasks import Task
 
@@ -18,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 
 def judgment_lines(
-    embedding: Embedding, truth: Truth, task: Task, ids: Sequence[str], complete: bool
+    embedding: TaskVectors, truth: Truth, task: Task, ids: Sequence[str], complete: bool
 ) -> Iterator[str]:
     """A grade for each relevant item, and if `complete` a 0 for each of the others."""
     for query, items, _, gains in _answers(embedding, truth, task, ids):
@@ -28,10 +33,16 @@ def judgment_lines(
 
 
 def run_lines(
-    embedding: Embedding, truth: Truth, task: Task, ids: Sequence[str], tag: str, depth: int | None
+    embedding: TaskVectors,
+    truth: Truth,
+    task: Task,
+    ids: Sequence[str],
+    tag: str,
+    depth: int | None,
 ) -> Iterator[str]:
+    """Lines of QUERY Q0 ITEM RANK SCORE TAG, at most `depth` for each query."""
     for query, items, scores, _ in _answers(embedding, truth, task, ids):
-        places = _places(scores)  # trec_eval would round the scores to single precision.
+        places = _dense_ranks(scores)  # trec_eval would round the scores to single precision.
         order = np.argsort(-places, kind="stable")[:depth]
         ranked = zip(items[order], places[order].tolist(), strict=True)
         for rank, (item, place) in enumerate(ranked, start=1):
@@ -55,7 +66,7 @@ def runs_in(path: Path) -> dict[Task, Path]:
 
 def read_run(
     path: Path, task: Task, queries: Array, gallery: Array, ids: Sequence[str], truth: Truth
-) -> Embedding:
+) -> TaskVectors:
     """The items that a run does not list for a query tie, below those that it lists."""
     from scipy.sparse import csr_array
 
@@ -68,14 +79,17 @@ def read_run(
     ]
     for place, row in enumerate(rows):
         if not row and truth.gains(task, queries[[place]], gallery).any():
-            raise InputError(
+            raise SplitMismatchError(
                 f"{path} has no answer from this split's gallery for the query {asked[place]!r}"
             )
-    if strays := sum(len(run.get(query, ())) for query in asked) - sum(map(len, rows)):
+    strays = sum(len(run.get(query, ())) for query in asked) - sum(map(len, rows))
+    if strays:
         logger.warning(f"{path}: answers left out, as they are not in the gallery: {strays:,}")
-    places = np.concatenate([1.0 + _places(np.array(list(row.values()))) for row in rows])
+    places = np.concatenate([1.0 + _dense_ranks(np.array(list(row.values()))) for row in rows])
     layout = [item for row in rows for item in row], np.cumsum([0, *map(len, rows)])
-    return Embedding(queries, gallery, csr_array((places, *layout), (len(rows), len(column))), None)
+    return TaskVectors(
+        queries, gallery, csr_array((places, *layout), (len(rows), len(column))), None
+    )
 
 
 def _parse(path: Path, known: set[str]) -> dict[str, dict[str, float]]:
@@ -83,8 +97,9 @@ def _parse(path: Path, known: set[str]) -> dict[str, dict[str, float]]:
     with path.open(encoding="utf-8-sig") as file:
         try:
             for number, line in enumerate(file, start=1):
-                if fields := line.split():
-                    query, item, score = _entry(fields, known, f"{path} line {number}")
+                fields = line.split()
+                if fields:
+                    query, item, score = _parse_line(fields, known, f"{path} line {number}")
                     if item in run.setdefault(query, {}):
                         raise InputError(f"{path} line {number}: {query!r} has {item!r} twice")
                     run[query][item] = score
@@ -93,7 +108,7 @@ def _parse(path: Path, known: set[str]) -> dict[str, dict[str, float]]:
     return run
 
 
-def _entry(fields: list[str], known: set[str], where: str) -> tuple[str, str, float]:
+def _parse_line(fields: list[str], known: set[str], where: str) -> tuple[str, str, float]:
     if len(fields) != 6:
         raise InputError(f"{where} should be QUERY Q0 ITEM RANK SCORE TAG, parted by spaces")
     try:
@@ -103,13 +118,14 @@ def _entry(fields: list[str], known: set[str], where: str) -> tuple[str, str, fl
     if math.isnan(score):
         raise InputError(f"{where}: the score {fields[4][:80]!r} should be a number, such as 0.5")
     query, item = (unquote(name) if unquote(name) in known else name for name in fields[:3:2])
-    if unknown := [name for name in (query, item) if name not in known]:
-        raise InputError(f"{where}: {unknown[0][:80]!r} is none of this run's ids")
+    unknown = [name for name in (query, item) if name not in known]
+    if unknown:
+        raise SplitMismatchError(f"{where}: {unknown[0][:80]!r} is none of this run's ids")
     return query, item, score
 
 
 def _answers(
-    embedding: Embedding, truth: Truth, task: Task, ids: Sequence[str]
+    embedding: TaskVectors, truth: Truth, task: Task, ids: Sequence[str]
 ) -> Iterator[tuple[str, Array, Array, Array]]:
     """Per scored query: its name; and the names, scores and gains of what it searches."""
     quoted = list(map(quote, ids))  # Spaces separate the fields.
@@ -124,6 +140,6 @@ def _answers(
             yield query, gallery[kept], scores[kept], gains[kept]
 
 
-def _places(scores: Array) -> Array:
+def _dense_ranks(scores: Array) -> Array:
     """Whole numbers from 0 with the order and the ties of the scores."""
     return np.unique(scores, return_inverse=True)[1]

@@ -1,5 +1,6 @@
 """What a method sees of a set of items."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -19,6 +20,7 @@ class View:
 
     @property
     def present(self) -> Array:
+        """The mask of items that have this modality."""
         return self.features.present
 
     def __getitem__(self, rows: Array | slice) -> "View":
@@ -32,6 +34,8 @@ class View:
 
 @dataclass(frozen=True)
 class Items:
+    """The same items in both modalities, row for row."""
+
     image: View
     text: View
 
@@ -42,6 +46,7 @@ class Items:
         return Items(self.image[rows], self.text[rows])
 
     def view(self, modality: Modality) -> View:
+        """The items' images or their texts."""
         return self.image if modality == "image" else self.text
 
     def only(self, modality: Modality) -> "Items":
@@ -61,12 +66,14 @@ class Training(Items):
         groups: (n,) equal for duplicates, which folds keep together.
         multilabel: Whether SMNs hold one probability per label, in place of a distribution.
         validation: The mask of items that the source itself sets aside for validation, if any.
+        classes: The names of the L classes, if they are known.
     """
 
     labels: Array
     groups: Array
     multilabel: bool
     validation: Array | None = None
+    classes: Sequence[str] | Array = ()
 
     def __getitem__(self, rows: Array | slice) -> Self:
         return replace(
@@ -77,6 +84,11 @@ class Training(Items):
             groups=self.groups[rows],
             validation=None if self.validation is None else self.validation[rows],
         )
+
+    @property
+    def class_names(self) -> Array:
+        """The classes' names, or else their numbers."""
+        return np.array(self.classes) if len(self.classes) else np.arange(self.labels.shape[1])
 
     @property
     def paired(self) -> Array:

@@ -1,7 +1,7 @@
 """The interface that the evaluator and search use."""
 
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from semalign.core.arrays import Array
 from semalign.core.errors import InputError
@@ -27,7 +27,8 @@ class Method(Estimator):
 
     def unmet(self, training: Training) -> list[Need]:
         """The needs that keep it from learning from these items."""
-        return [need for need in self.needs if need not in offered(training)]
+        offers = offered(training)
+        return [need for need in self.needs if need not in offers]
 
     @property
     def served(self) -> tuple[Task, ...]:
@@ -35,23 +36,33 @@ class Method(Estimator):
         return self.tasks
 
     def scorer(self, task: Task) -> Scorer:
+        """The function from the vectors of queries and gallery to scores."""
         return Scorer()
 
+    def tuned_values(self) -> dict[str, Any]:
+        """The parameters whose values were chosen on training folds, with those values."""
+        return {}
+
     def train(self, training: Training) -> Self:
+        """Learn from the training items, and from nothing else."""
         raise NotImplementedError
 
     def embed_queries(self, items: Items, task: Task) -> Array:
+        """(n, d): a vector for each query, which shows only the modality `task.asks`."""
         raise NotImplementedError
 
     def embed_gallery(self, items: Items, task: Task) -> Array:
+        """(n, d): a vector for each gallery item."""
         raise NotImplementedError
 
 
 def method_class(name: str) -> type[Method]:
+    """The class of a built-in method, by its name in params.yaml."""
     if name not in METHODS:
         raise InputError(f"no method is called {name!r}; the choices are {', '.join(METHODS)}")
     return METHODS[name].cls
 
 
 def load_method(folder: Path, name: str) -> Method:
+    """Read the fitted method that the pipeline stored in `folder`."""
     return method_class(name).load(folder / f"{name}.npz")

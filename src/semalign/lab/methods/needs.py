@@ -7,6 +7,8 @@ from semalign.lab.methods.items import Training
 
 
 class Need(Enum):
+    """Something that a method learns from. The value is how a message names it."""
+
     LABELS = "labelled pictures of two classes"
     LABELLED_TEXTS = "labelled captions of two classes"
     PAIRS = "captioned pictures"
@@ -16,17 +18,19 @@ class Need(Enum):
 
 
 def offered(training: Training) -> set[Need]:
+    """The needs that these training items meet."""
     image, text = training.image, training.text
 
-    def classes(rows: Array) -> int:
-        return int(training.labels[rows].any(axis=0).sum())
+    def has_two_classes(rows: Array) -> bool:
+        return bool(training.labels[rows].any(axis=0).sum() > 1)
 
-    pictures, texts = classes(image.present) > 1, classes(text.present) > 1
+    labelled_images = has_two_classes(image.present)
+    labelled_texts = has_two_classes(text.present)
     met = {
-        Need.LABELS: pictures,
-        Need.LABELLED_TEXTS: texts,
+        Need.LABELS: labelled_images,
+        Need.LABELLED_TEXTS: labelled_texts,
         Need.PAIRS: training.paired.sum() > 1,
-        Need.LABELLED_PAIRS: pictures and texts and training.complete.sum() > 1,
+        Need.LABELLED_PAIRS: labelled_images and labelled_texts and training.complete.sum() > 1,
         Need.JOINT_ENCODER: image.features.shares_space_with(text.features),
         Need.PRETRAINED: image.features.space is not None,
     }

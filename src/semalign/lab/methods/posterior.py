@@ -13,17 +13,23 @@ from semalign.lab.methods.items import Items, Training
 from semalign.lab.methods.needs import Need, offered
 from semalign.lab.methods.scorer import Scorer
 from semalign.lab.methods.tasks import ITEM_TASKS, Task
-from semalign.lab.methods.trials import Split, Trial, splits, without_labels
-from semalign.lab.methods.tuning import FOLDS, Tuned
+from semalign.lab.methods.tuning import (
+    TUNING_FOLDS,
+    Fold,
+    Tuned,
+    ValidationSearch,
+    training_folds,
+    without_labels,
+)
 from semalign.lab.semantics.classifier import class_prior
 
-WEIGHTS = (0.5, 1.0, 2.0, 4.0)
-SCALES = np.geomspace(10, 320, 16)
+COSINE_WEIGHTS = (0.5, 1.0, 2.0, 4.0)
+LOGIT_SCALES = np.geomspace(10, 320, 16)
 TUNING_PAIRS = 900
 CENTRING = 0.3
 """The share of the mean query that a query loses, so that items near every query rank lower."""
 
-Worth = Annotated[float, Field(gt=0, le=1)]
+ClassShare = Annotated[float, Field(gt=0, le=1)]
 
 
 class Posterior(Tuned):
@@ -42,42 +48,50 @@ class Posterior(Tuned):
     grids = ("weight", "share")
 
     weight: NonNegative | None = None
-    share: Worth | Annotated[tuple[Worth, ...], Field(min_length=1)] = (0.4, 0.7)
+    share: ClassShare | Annotated[tuple[ClassShare, ...], Field(min_length=1)] = (0.4, 0.7)
     image_weight: NonNegative = 0.25
 
     scale_ = 0.0  # No mixture, as in stored files that lack it.
 
     @property
     def served(self) -> tuple[Task, ...]:
+        """Without labelled texts, only search by picture."""
         return self.tasks if self.prior_.any() else (Task.IMAGE_TO_IMAGE,)
 
     def train(self, training: Training) -> Self:
+        """Find the class prior and, under a joint encoder, the mixture's scale and weights."""
         offers = offered(training)
-        read = training.text.present & (Need.LABELLED_TEXTS in offers)
-        learned = training.labels[read & training.labels.any(axis=1)]
-        self.prior_ = class_prior(learned, training.multilabel)
+        has_text = training.text.present & (Need.LABELLED_TEXTS in offers)
+        text_labels = training.labels[has_text & training.labels.any(axis=1)]
+        self.prior_ = class_prior(text_labels, training.multilabel)
         self.image_weight_ = self.image_weight if Need.PRETRAINED in offers else 0.0
         self.joint_ = {Need.JOINT_ENCODER, Need.LABELLED_TEXTS} <= offers
-        mixes = self.weight is None and self.joint_ and Need.PAIRS in offers
-        self.scale_ = _likeliest_scale(training, self.seed) if mixes else 0.0
-        if mixes:
-            sides = {side: training.view(side).features[training.paired] for side in MODALITIES}
-            self.means_ = {side: features.values.mean(axis=0) for side, features in sides.items()}
+        self.scale_ = 0.0
+        if self.weight is None and self.joint_ and Need.PAIRS in offers:
+            self.scale_ = _likeliest_scale(training, self.seed)
+            pairs = training.pairs(labelled=False)
+            self.means_ = {
+                side: pairs.view(side).features.values.mean(axis=0) for side in MODALITIES
+            }
         return super().train(training)
 
     def embed_queries(self, items: Items, task: Task) -> Array:
-        query, weight = items.view(task.asks), self._weight(task)
+        """The query's SMN, followed by its weighted embedding if the cosine counts."""
+        query = items.view(task.asks)
+        weight = self._weight(task)
         if not weight:
             return query.smn
         common = CENTRING * self.means_[task.asks] if self.scale_ and task.crosses else 0
         return np.hstack([query.smn, weight * (query.features.values - common)])
 
     def embed_gallery(self, items: Items, task: Task) -> Array:
+        """The fused SMN, followed by the item's embedding if the cosine counts."""
         smn = fuse(items, self.prior_, self.multilabel_)
         embeddings = items.view(task.answers).features.values
         return np.hstack([smn, embeddings]) if self._weight(task) else smn
 
     def scorer(self, task: Task) -> Scorer:
+        """The own-pair mixture between modalities, if it was fitted; else the inner product."""
         if not (self.scale_ and task.crosses):
             return Scorer()
         return Scorer(len(self.prior_), self.scale_ / self.cross_weight_, self.setting("share"))
@@ -86,27 +100,35 @@ class Posterior(Tuned):
         return self.cross_weight_ if task.crosses else self.image_weight_
 
     def _candidates(self, name: str) -> tuple[Any, ...]:
-        values = WEIGHTS if name == "weight" and self.weight is None else super()._candidates(name)
+        values = (
+            COSINE_WEIGHTS
+            if name == "weight" and self.weight is None
+            else super()._candidates(name)
+        )
         return values if self.scale_ else values[:1]
 
     def _solve(self, _: None, weight: float, share: float) -> None:
         self.cross_weight_ = weight if self.joint_ else 0.0
 
-    def _splits(self, training: Training) -> Iterable[Split]:
-        return splits(training, FOLDS, self.seed, TUNING_PAIRS)
+    def _folds(self, training: Training) -> Iterable[Fold]:
+        return training_folds(training, TUNING_FOLDS, self.seed, TUNING_PAIRS)
 
-    def _trials(self, held: Training) -> list[Trial]:
-        tasks, truths = (Task.IMAGE_TO_TEXT, Task.TEXT_TO_IMAGE), (held, without_labels(held))
-        return [Trial(truth, task, self.seed) for task in tasks for truth in truths]
+    def _searches(self, held_out: Training) -> list[ValidationSearch]:
+        """Both directions, judged once by labels and once by the query's own pair."""
+        return [
+            ValidationSearch(items, task, self.seed)
+            for task in (Task.IMAGE_TO_TEXT, Task.TEXT_TO_IMAGE)
+            for items in (held_out, without_labels(held_out))
+        ]
 
 
 def _likeliest_scale(training: Training, seed: int) -> float:
     """The factor of the cosine under which a softmax best picks each image's own text."""
     rows = np.flatnonzero(training.paired)
-    pairs = training[rows[sample_rows(len(rows), TUNING_PAIRS // FOLDS, seed)]]
+    pairs = training[rows[sample_rows(len(rows), TUNING_PAIRS // TUNING_FOLDS, seed)]]
     cosines = pairs.image.features.values @ pairs.text.features.values.T
-    likelihoods = [_log(softmax(scale * cosines).diagonal()).sum() for scale in SCALES]
-    return float(SCALES[np.argmax(likelihoods)])
+    likelihoods = [_log(softmax(scale * cosines).diagonal()).sum() for scale in LOGIT_SCALES]
+    return float(LOGIT_SCALES[np.argmax(likelihoods)])
 
 
 def fuse(items: Items, prior: Array | None, multilabel: bool) -> Array:
@@ -122,13 +144,13 @@ def fuse(items: Items, prior: Array | None, multilabel: bool) -> Array:
     if prior is None or not prior.any():
         return smn
     cells = np.ix_(image.present & text.present, prior > 0)
-    seen, read, prior = image.smn[cells], text.smn[cells], prior[prior > 0]
+    from_image, from_text = image.smn[cells], text.smn[cells]
+    prior = prior[prior > 0]
     if multilabel:
-        smn[cells] = sigmoid(_log_odds(seen) + _log_odds(read) - _log_odds(prior))
+        smn[cells] = sigmoid(_log_odds(from_image) + _log_odds(from_text) - _log_odds(prior))
     else:
-        smn[cells] = seen.sum(axis=1, keepdims=True) * softmax(
-            _log(seen) + _log(read) - _log(prior)
-        )
+        fused = softmax(_log(from_image) + _log(from_text) - _log(prior))
+        smn[cells] = from_image.sum(axis=1, keepdims=True) * fused
     return smn
 
 

@@ -9,7 +9,7 @@ from semalign.core.arrays import Array, softmax
 
 @dataclass(frozen=True)
 class Scorer:
-    """The inner product s; or, with a `sharpness`, the own-pair mixture
+    """The inner product s; or, with a `logit_scale`, the own-pair mixture
 
         own + share × (1 - own) × s / max s,
 
@@ -18,20 +18,20 @@ class Scorer:
 
     Attributes:
         classes: The leading columns that hold SMNs. The rest give the softmax its logits.
-        sharpness: The factor of those logits.
+        logit_scale: The factor of those logits.
         share: What the best item of the query's class is worth, beside its own pair.
     """
 
     classes: int = 0
-    sharpness: float = 0.0
+    logit_scale: float = 0.0
     share: float = 1.0
 
     def __call__(self, queries: Array, gallery: Array) -> Array:
         """(queries, gallery). Queries may come in blocks, but the gallery must come whole."""
-        if not (self.sharpness and len(gallery)):
+        if not (self.logit_scale and len(gallery)):
             return queries @ gallery.T
-        likeness = queries[:, self.classes :] @ gallery[:, self.classes :].T
-        scores = queries[:, : self.classes] @ gallery[:, : self.classes].T + likeness
+        cosines = queries[:, self.classes :] @ gallery[:, self.classes :].T
+        scores = queries[:, : self.classes] @ gallery[:, : self.classes].T + cosines
         best = np.maximum(np.abs(scores).max(axis=1, keepdims=True), 1e-12)
-        own = softmax(self.sharpness * likeness)
+        own = softmax(self.logit_scale * cosines)
         return own + self.share * (1 - own) * scores / best

@@ -34,13 +34,18 @@ class Task(StrEnum):
     def __new__(
         cls, name: str, asks: Modality, answers: Modality, shows_text: bool, relevance: Relevance
     ) -> Self:
+        """Make a member from its row in the table above."""
         task = str.__new__(cls, name)
-        task._value_, task.asks, task.answers = name, asks, answers
-        task.shows_text, task.relevance = shows_text, relevance
+        task._value_ = name
+        task.asks = asks
+        task.answers = answers
+        task.shows_text = shows_text
+        task.relevance = relevance
         return task
 
     @classmethod
     def named(cls, name: str) -> "Task":
+        """The task that is written as `name`."""
         return cls[name.upper()]
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from semalign.core.arrays import Array
 from semalign.core.features import Modality
 from semalign.core.ranking import top_k
-from semalign.lab.evaluation.protocol import Embedding
+from semalign.lab.evaluation.protocol import TaskVectors
 from semalign.lab.evaluation.scoring import Truth, rankings
 from semalign.lab.evaluation.tables import Results
 from semalign.lab.methods.tasks import ITEM_TASKS, Task
@@ -56,7 +56,7 @@ class Example:
 
 
 def choose_examples(
-    embeddings: dict[str, dict[Task, Embedding]], results: Results, truth: Truth
+    embeddings: dict[str, dict[Task, TaskVectors]], results: Results, truth: Truth
 ) -> Iterator[Example]:
     """For each task, the queries at fixed quantiles of its first method's average precision."""
     for task in ITEM_TASKS:
@@ -79,7 +79,7 @@ def choose_examples(
             yield Example(task, title, query, answers)
 
 
-def _top(embedding: Embedding, truth: Truth, task: Task, query: int) -> list[tuple[int, bool]]:
+def _top(embedding: TaskVectors, truth: Truth, task: Task, query: int) -> list[tuple[int, bool]]:
     asked = embedding.queries == query
     alone = replace(
         embedding, queries=embedding.queries[asked], query_vectors=embedding.query_vectors[asked]

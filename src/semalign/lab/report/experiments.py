@@ -26,6 +26,7 @@ class Experiment:
     results: list[Row]
     comparisons: list[Row] = field(default_factory=list)
     protocol: dict[str, Any] = field(default_factory=dict)
+    commit: str = ""
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,15 @@ def varied(parameter: str, experiments: list[Experiment]) -> list[Series]:
             f"left out, as none differs from them in {parameter} alone: {', '.join(alone)}"
         )
     return series_along(parameter, kept)
+
+
+SWEEP_COLUMNS = ["scored_on", "parameter", "value", "task", "method", "map", "map_low", "map_high"]
+
+
+def sweep_rows(series: Series) -> list[Row]:
+    """A sweep's numbers, as rows with `SWEEP_COLUMNS`: each mAP with its 95% interval."""
+    about = {"scored_on": series.title, "parameter": series.parameter}
+    return [row | about | {"value": shown(row["value"])} for row in series.rows]
 
 
 def sweep_tables(series: Series) -> list[Table]:

@@ -15,8 +15,8 @@ from semalign.core.features import Features, Modality
 from semalign.core.outputs import guarded, require_free, write_output
 from semalign.lab.evaluation.protocol import (
     CAPTION_TASKS,
-    Embedding,
     HeldOut,
+    TaskVectors,
     caption_ids,
     side_names,
 )
@@ -30,7 +30,7 @@ from semalign.lab.report.tables import latex, markdown
 
 def write_trec(
     folder: Path,
-    methods: dict[str, dict[Task, Embedding]],
+    methods: dict[str, dict[Task, TaskVectors]],
     truth: Truth,
     ids: Sequence[str],
     depth: int | None,
@@ -94,7 +94,7 @@ def data_arrays(
     return arrays
 
 
-def embedding_arrays(embeddings: dict[Task, Embedding], ids: Sequence[str]) -> dict[str, Array]:
+def embedding_arrays(embeddings: dict[Task, TaskVectors], ids: Sequence[str]) -> dict[str, Array]:
     """What `read_outside` reads. An item has zeros on a side where it plays no part."""
     used = np.unique(np.concatenate([np.r_[e.queries, e.gallery] for e in embeddings.values()]))
     arrays = {"id": np.array(ids, str)[used]}

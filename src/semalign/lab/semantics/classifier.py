@@ -1,6 +1,6 @@
 """What every classifier of features into SMNs shares."""
 
-from typing import Literal, Self, cast
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class Classifier(Estimator):
     names_ = cast("NamePrior | None", None)  # Also for stored files that lack it.
 
     def fit(self, features: Features, labels: Array) -> Self:
+        """Learn from the rows that are labelled and present."""
         self.fit_transform(features, labels)
         return self
 
@@ -68,6 +69,10 @@ class Classifier(Estimator):
             items = features[present[block]]
             smn[present[block]] = self._smn(items, self._logits(items))
         return smn
+
+    def tuned_values(self) -> dict[str, Any]:
+        """The parameters whose values were chosen on training items, with those values."""
+        raise NotImplementedError
 
     def _fit(self, features: Features, labels: Array, groups: Array, hints: Array) -> Array:
         """Fit, and return the rows' out-of-fold logits."""

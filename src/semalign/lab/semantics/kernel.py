@@ -1,7 +1,7 @@
 """Kernel ridge regression on class indicators, calibrated into probabilities."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from semalign.core.features import Features
 from semalign.core.progress import progress
 from semalign.lab.semantics.classifier import Classifier
 
-SHARPNESSES = (0.25, 0.5, 1.0, 2.0, 4.0)
+RELATIVE_GAMMAS = (0.25, 0.5, 1.0, 2.0, 4.0)
+"""Candidates for gamma, times the mean distance."""
 RIDGES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 
 
@@ -44,6 +45,10 @@ class KernelClassifier(Classifier):
     exact_limit: Count = 3000
     landmarks: Count = 1500
     soft_targets: Share = 0.0
+
+    def tuned_values(self) -> dict[str, Any]:
+        """The kernel's gamma and the ridge."""
+        return {"gamma": float(f"{self.gamma_:.4g}"), "ridge": self.ridge_}
 
     def _fit(self, features: Features, labels: Array, groups: Array, hints: Array) -> Array:
         exact = len(labels) <= self.exact_limit
@@ -119,8 +124,8 @@ class KernelClassifier(Classifier):
 
 
 def _fits_over_gammas(distances: Array, targets: Array, groups: Array) -> Iterator[_Fit]:
-    for sharpness in progress(SHARPNESSES, "kernels"):
-        gamma = sharpness / (float(distances.mean()) or 1.0)
+    for relative_gamma in progress(RELATIVE_GAMMAS, "kernels"):
+        gamma = relative_gamma / (float(distances.mean()) or 1.0)
         eigenvalues, whitening = _whitening(np.exp(-gamma * distances))
         yield from _fits_over_ridges(gamma, whitening * eigenvalues, whitening, targets, groups)
 
@@ -141,7 +146,8 @@ def _fits_over_ridges(
     """
     order = np.argsort(groups, kind="stable")
     members = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
-    projected, scatter = points.T @ targets, squared_norms(points.T)
+    projected = points.T @ targets
+    scatter = squared_norms(points.T)
     for ridge in RIDGES:
         inverse = 1 / (scatter + ridge)
         weights = inverse[:, None] * projected

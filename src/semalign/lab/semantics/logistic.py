@@ -15,8 +15,10 @@ from semalign.core.labels import folds
 from semalign.core.progress import progress
 from semalign.lab.semantics.classifier import Classifier
 
-TUNING_ROWS = 3000
-FIRST_C, LAST_C, C_STEP = 1.0, 1e4, 10**0.5
+MAX_ROWS_FOR_C = 3000
+FIRST_C = 1.0
+LAST_C = 1e4
+C_STEP = 10**0.5
 UNSEEN_LOGIT = -12.0
 
 
@@ -29,6 +31,10 @@ class LogisticClassifier(Classifier):
     c: Positive | None = None
     folds: Annotated[int, Field(ge=2)] = 5
 
+    def tuned_values(self) -> dict[str, Any]:
+        """The inverse penalty, unless it was given."""
+        return {"c": float(f"{self.c_:.4g}")} if self.c is None else {}
+
     def _fit(self, features: Features, labels: Array, groups: Array, hints: Array) -> Array:
         points = features.euclidean()
         centre = np.zeros(points.shape[1]) if is_sparse(points) else points.mean(axis=0)
@@ -36,7 +42,7 @@ class LogisticClassifier(Classifier):
         scale = float(np.sqrt(squared_norms(points).mean())) or 1.0
         points = points / scale
         # On small problems, waking BLAS's threads costs more than they save.
-        with threadpool_limits(1 if len(labels) <= TUNING_ROWS else None):
+        with threadpool_limits(1 if len(labels) <= MAX_ROWS_FOR_C else None):
             self.c_, logits = self._cross_validate(points, labels, groups)
             weights, intercept = _Regression(points, labels, self.multilabel_).solve(self.c_)
         self.weights_ = weights / scale
@@ -49,17 +55,15 @@ class LogisticClassifier(Classifier):
     def _cross_validate(self, points: Matrix, labels: Array, groups: Array) -> tuple[float, Array]:
         c = self.c
         if c is None:
-            rows = sample_rows(len(labels), TUNING_ROWS, self.seed)
+            rows = sample_rows(len(labels), MAX_ROWS_FOR_C, self.seed)
             c, logits = self._choose_c(points[rows], labels[rows], groups[rows])
             if len(rows) == len(labels):
                 return c, logits
         logits = np.empty(labels.shape)
-        for fit, held in progress(
-            folds(labels, groups, self.folds, self.seed), "folds", self.folds
-        ):
-            logits[held] = _Regression(points[fit], labels[fit], self.multilabel_).predict(
-                points[held], c
-            )
+        splits = folds(labels, groups, self.folds, self.seed)
+        for fit, held in progress(splits, "folds", self.folds):
+            model = _Regression(points[fit], labels[fit], self.multilabel_)
+            logits[held] = model.predict(points[held], c)
         return c, logits
 
     def _choose_c(self, points: Matrix, labels: Array, groups: Array) -> tuple[float, Array]:
@@ -68,7 +72,8 @@ class LogisticClassifier(Classifier):
             (_Regression(points[fit], labels[fit], self.multilabel_), held)
             for fit, held in folds(labels, groups, self.folds, self.seed)
         ]
-        best_loss, best = np.inf, (FIRST_C, np.zeros(labels.shape))
+        best_loss = np.inf
+        best = FIRST_C, np.zeros(labels.shape)
         for c in (FIRST_C * C_STEP**step for step in count(-1)):
             logits = np.empty(labels.shape)
             for model, held in models:
@@ -76,7 +81,8 @@ class LogisticClassifier(Classifier):
             loss = self._log_loss(logits, labels)
             if loss > best_loss - 1e-3 or c > LAST_C:
                 break
-            best_loss, best = loss, (c, logits)
+            best_loss = loss
+            best = c, logits
         return best
 
 
@@ -84,7 +90,9 @@ class _Regression:
     """scikit-learn's solver on one training set, with a column for every class, seen or not."""
 
     def __init__(self, points: Matrix, labels: Array, multilabel: bool) -> None:
-        self.points, self.labels, self.multilabel = points, labels, multilabel
+        self.points = points
+        self.labels = labels
+        self.multilabel = multilabel
         self.models: dict[int, Any] = {}
 
     def predict(self, points: Matrix, c: float) -> Array:

@@ -8,11 +8,12 @@ import numpy as np
 from semalign.core.arrays import Array, sigmoid, softmax
 from semalign.core.estimator import Estimator
 
-PENALTY = 0.5
+BLEND_PENALTY = 0.5
 """Pulls toward the classifier alone, and keeps the weights finite when the classes separate."""
 
 
 def prompts(classes: Sequence[str]) -> list[str]:
+    """The text by which a joint encoder is asked for each class."""
     return [f"a photo of a {name.replace('_', ' ')}" for name in classes]
 
 
@@ -26,24 +27,29 @@ class NamePrior(Estimator):
     def fit(
         self, points: Array, names: Array, logits: Array, labels: Array, multilabel: bool
     ) -> Self:
+        """Fit the blend by L-BFGS, from the items' embeddings and out-of-fold logits."""
         from scipy.optimize import minimize
 
         cosines = points @ names.T
         spread = float(cosines.std(axis=0).mean()) or 1.0
-        self.names_, self.means_ = names.T / spread, cosines.mean(axis=0) / spread
-        terms, alone = self._terms(points, logits), np.array([1.0, 0, 0])
+        self.names_ = names.T / spread
+        self.means_ = cosines.mean(axis=0) / spread
+        terms = self._terms(points, logits)
+        alone = np.array([1.0, 0, 0])  # The classifier's logits, and nothing else.
 
         def loss(weights: Array) -> tuple[float, Array]:
-            blended, change = terms @ weights, weights - alone
+            blended = terms @ weights
+            change = weights - alone
             totals = np.logaddexp(0, blended) if multilabel else np.logaddexp.reduce(blended, 1)
             errors = (sigmoid if multilabel else softmax)(blended) - labels
-            value = totals.sum() - blended[labels].sum() + PENALTY * change @ change
-            return value, np.tensordot(errors, terms) + 2 * PENALTY * change
+            value = totals.sum() - blended[labels].sum() + BLEND_PENALTY * change @ change
+            return value, np.tensordot(errors, terms) + 2 * BLEND_PENALTY * change
 
         self.weights_ = minimize(loss, alone, jac=True, method="L-BFGS-B").x
         return self
 
     def transform(self, points: Array, logits: Array) -> Array:
+        """The blended logits."""
         return self._terms(points, logits) @ self.weights_
 
     def _terms(self, points: Array, logits: Array) -> Array:

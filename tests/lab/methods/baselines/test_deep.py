@@ -117,7 +117,7 @@ def test_it_is_stopped_on_items_that_the_first_run_never_saw(given, monkeypatch)
     monkeypatch.setattr(
         MLP, "_prepare", lambda self, items: runs.append(items) or prepare(self, items)
     )
-    monkeypatch.setattr(MLP, "_trials", lambda _, held: judged.append(held) or [])
+    monkeypatch.setattr(MLP, "_searches", lambda _, held: judged.append(held) or [])
     MLP(hidden=4, epochs=(1, 2), distance="dot").train(replace(TRAINING, validation=given))
     (everything, fitted), held = runs, set(judged[0].groups)
     assert held == set(everything.groups) - set(fitted.groups)

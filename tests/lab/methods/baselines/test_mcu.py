@@ -5,11 +5,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import spearmanr
 
 from semalign.core.features import Features
-from semalign.lab.methods.baselines.mcu import Manifold, unfold
+from semalign.lab.methods.baselines.mcu import LaplacianBasis, unfold
 
 
 def manifold(points, neighbours, eigenvectors):
-    return Manifold(Features.of(points, kind="signed"), neighbours, eigenvectors)
+    return LaplacianBasis(Features.of(points, kind="signed"), neighbours, eigenvectors)
 
 
 def test_a_full_basis_and_stiff_edges_give_the_exact_problems_covariance():

@@ -100,7 +100,7 @@ def test_an_unlabelled_island_of_duplicates_stays_at_zero():
 
 
 def test_an_unconverged_solve_is_an_error(monkeypatch):
-    monkeypatch.setattr(solver, "MAX_ITERATIONS", 2)
+    monkeypatch.setattr(solver, "MAX_CG_ITERATIONS", 2)
     points, arc = swiss_roll(100, seed=0)
     with pytest.raises(ConvergenceError):
         Manifold(points, 8, 2, "binary").solve(arc[:, None], arc < 0.1, PENALTIES)

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from synthetic import collection, mean_ap
 
-from semalign import RIS
+from semalign import PFAR, RIS
 from semalign.core.errors import InputError
 from semalign.lab.methods.baselines.qbse import QBSE
 from semalign.lab.methods.tasks import Task
@@ -14,6 +16,42 @@ IMAGES, TEXTS = TRAINING.image.smn, TRAINING.text.smn
 def test_a_large_rho_gives_qbse():
     ris = RIS(rho=1e9).train(TRAINING)
     assert ris.regularise(ITEMS) == pytest.approx(ITEMS.image.smn, abs=1e-6)
+
+
+def test_a_large_pull_maps_every_image_to_its_classes_mean_text():
+    ris = RIS(text_pull=1e9).train(TRAINING)
+    for members, operator in zip(TRAINING.labels.T, ris.operators_, strict=True):
+        assert np.allclose(ITEMS.image.smn @ operator, TEXTS[members].mean(axis=0), atol=1e-6)
+
+
+def test_sharpening_is_ris_on_powers_of_the_image_smns():
+    cubes = IMAGES**3 / (IMAGES**3).sum(axis=1, keepdims=True)
+    sharp = RIS(sharpening=3).fit(IMAGES, TEXTS, TRAINING.labels)
+    plain = RIS().fit(cubes, TEXTS, TRAINING.labels)
+    assert sharp.transform(IMAGES, TEXTS) == pytest.approx(plain.transform(cubes, TEXTS), abs=1e-6)
+    assert sharp.embed_queries(TRAINING, Task.IMAGE_TO_IMAGE) == pytest.approx(cubes)
+
+
+@pytest.mark.parametrize("method", [RIS, QBSE])
+def test_training_folds_sharpen_flat_smns_under_kl(method):
+    def flattened(items):
+        roots = items.image.smn**0.125
+        smn = roots / roots.sum(axis=1, keepdims=True)
+        return replace(items, image=replace(items.image, smn=smn))
+
+    training, items = flattened(TRAINING), flattened(ITEMS)
+    tuned = method(similarity="kl", sharpening=(1, 8)).train(training)
+    plain = method(similarity="kl").train(training)
+    assert (tuned.tuned_values(), plain.tuned_values()) == ({"sharpening": 8}, {})
+    task = Task.IMAGE_TO_IMAGE
+    assert mean_ap(tuned, items, LABELS, task) > mean_ap(plain, items, LABELS, task)
+
+
+@pytest.mark.parametrize("method", [RIS, PFAR])
+def test_a_stored_method_gives_its_classes_names(method, tmp_path):
+    names = ("ant", "bee", "cat", "dög")
+    method().train(replace(TRAINING, classes=names)).save(tmp_path / "method.npz")
+    assert tuple(method.load(tmp_path / "method.npz").classes_) == names
 
 
 def test_operators_follow_the_sorted_classes():

@@ -20,13 +20,15 @@ def objective(operator, images, texts, rho):
     return ((images @ operator - texts) ** 2).sum() + rho * (change**2).sum()
 
 
-def literal_solution(images, texts, rho, multilabel=False):
+def literal_solution(images, texts, rho, multilabel=False, text_pull=0):
     """quadprog on the paper's M, b and S (equations 7 to 10), with x the columns of H."""
     count, classes = images.shape
     m = np.vstack([np.kron(np.eye(classes), t) for t in images])
     s = np.tile(images, classes)[:classes]  # More rows would be linearly dependent.
-    hessian = m.T @ m + rho * np.eye(classes**2)
+    hessian = m.T @ m + (rho + text_pull) * np.eye(classes**2)
     linear = m.T @ texts.ravel() + rho * np.eye(classes).ravel()
+    to_mean_text = np.outer(np.ones(classes), texts.mean(axis=0)) * count / images.sum()
+    linear += text_pull * to_mean_text.T.ravel()
     if multilabel:
         rows, bounds, equalities = [m, -m], [np.zeros(len(m)), -np.ones(len(m))], 0
     else:
@@ -42,6 +44,19 @@ def test_operators_match_the_papers_literal_programme(solve, multilabel, count, 
     images, texts = smns(count, 6, seed=count, multilabel=multilabel)
     found = solve(OperatorProblem(images, texts, rho, multilabel))
     assert found == pytest.approx(literal_solution(images, texts, rho, multilabel), abs=1e-5)
+
+
+@pytest.mark.parametrize("solve", [solve_active_set, solve_admm])
+@pytest.mark.parametrize("multilabel", [False, True])
+@pytest.mark.parametrize("count", [4, 30])
+@pytest.mark.parametrize(("rho", "text_pull"), [(0, 1), (0.01, 0.1), (3, 1)])
+def test_the_pull_toward_the_mean_text_matches_the_literal_programme(
+    solve, multilabel, count, rho, text_pull
+):
+    images, texts = smns(count, 6, seed=count, multilabel=multilabel)
+    found = solve(OperatorProblem(images, texts, rho, multilabel, text_pull))
+    expected = literal_solution(images, texts, rho, multilabel, text_pull)
+    assert found == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("solve", [solve_active_set, solve_admm])

@@ -25,6 +25,7 @@ class ACMR(Deep):
     adversary: NonNegative = 0.1
 
     def shapes(self, classes: int) -> Shapes:
+        """A last layer per modality, the classifier, and the adversary's two layers."""
         tops: Shapes = dict.fromkeys(MODALITIES, (self.hidden, self.dimensions))
         return tops | {
             "classifier": (self.dimensions, classes),
@@ -33,19 +34,25 @@ class ACMR(Deep):
         }
 
     def loss(self, batch: Batch) -> Tensor:
-        (images, texts), classify = batch.directions, batch.layers["classifier"]
+        """The sum of the label, triplet and adversarial losses."""
+        images, texts = batch.directions
+        classify = batch.layers["classifier"]
         labels = batch.cross_entropy(classify(images)) + batch.cross_entropy(classify(texts))
-        distances, alike = (2 - 2 * images @ texts.T).clamp(min=1e-6).sqrt(), batch.alike
+        distances = (2 - 2 * images @ texts.T).clamp(min=1e-6).sqrt()
+        alike = batch.alike
         triplets = self._triplets(distances, alike) + self._triplets(distances.T, alike)
-        modalities = self._exposure(batch, images, 1) + self._exposure(batch, texts, 0)
+        modalities = self._adversarial_loss(batch, images, 1) + self._adversarial_loss(
+            batch, texts, 0
+        )
         return labels + self.structure * triplets + modalities
 
     def _triplets(self, distances: Tensor, alike: Tensor) -> Tensor:
-        anchors, unlike = alike.nonzero()[:, 0], ~alike
+        anchors = alike.nonzero()[:, 0]
+        unlike = ~alike
         excess = (self.margin + distances[alike][:, None] - distances[anchors]).relu()
         return (excess * unlike[anchors]).sum() / unlike[anchors].sum().clamp(min=1)
 
-    def _exposure(self, batch: Batch, points: Tensor, modality: int) -> Tensor:
+    def _adversarial_loss(self, batch: Batch, points: Tensor, modality: int) -> Tensor:
         # The same values, whose gradient is reversed on its way back to the networks.
         points = points.detach() - self.adversary * (points - points.detach())
         odds = batch.layers["verdict"](batch.layers["adversary"](points).relu())

@@ -5,10 +5,10 @@ import numpy as np
 from semalign.core.arrays import Array, Matrix, blocks
 from semalign.core.estimator import CountGrid, PositiveGrid
 from semalign.core.features import MODALITIES, Modality
+from semalign.lab.methods.families import SharedSpace
 from semalign.lab.methods.items import Training, View
 from semalign.lab.methods.needs import Need
 from semalign.lab.methods.reduction import Reduction
-from semalign.lab.methods.shapes import SharedSpace
 
 MAX_DIMENSIONS = 1024
 
@@ -21,21 +21,27 @@ class _Moments:
 
     def __init__(self, images: Matrix, texts: Matrix) -> None:
         self.count = count = images.shape[0]
-        image, text = (Reduction(components=MAX_DIMENSIONS).fit(rows) for rows in (images, texts))
-        split, width = len(image.offset_), len(image.offset_) + len(text.offset_)
-        mean, scatter = np.zeros(width), np.zeros((width, width))
+        image = Reduction(components=MAX_DIMENSIONS).fit(images)
+        text = Reduction(components=MAX_DIMENSIONS).fit(texts)
+        boundary = len(image.offset_)
+        width = boundary + len(text.offset_)
+        mean = np.zeros(width)
+        scatter = np.zeros((width, width))
         for rows in blocks(count, 4096):
             joint = np.hstack([image.transform(images[rows]), text.transform(texts[rows])])
             mean += joint.sum(axis=0) / count
             scatter += joint.T @ joint
         scatter -= count * np.outer(mean, mean)
-        self.maps, self.squares, turns = [], [], []
-        for side, own in ((image, slice(split)), (text, slice(split, None))):
-            values, turn = np.linalg.eigh(scatter[own, own])
-            self.maps.append((side.axes_ @ turn, (side.offset_ + mean[own]) @ turn))
+
+        self.maps = []
+        self.squares = []
+        rotations = []
+        for side, own in ((image, slice(boundary)), (text, slice(boundary, None))):
+            values, rotation = np.linalg.eigh(scatter[own, own])
+            self.maps.append((side.axes_ @ rotation, (side.offset_ + mean[own]) @ rotation))
             self.squares.append(values.clip(0))
-            turns.append(turn)
-        self.cross = turns[0].T @ scatter[:split, split:] @ turns[1]
+            rotations.append(rotation)
+        self.cross = rotations[0].T @ scatter[:boundary, boundary:] @ rotations[1]
 
 
 class CCA(SharedSpace):
@@ -54,6 +60,7 @@ class CCA(SharedSpace):
     components: CountGrid = (4, 8, 16, 32, 128)
 
     def project(self, view: View, modality: Modality) -> Array:
+        """The centred features, along the canonical directions."""
         return view.features.euclidean() @ self.weights_[modality] - self.offsets_[modality]
 
     def _prepare(self, training: Training) -> _Moments:
@@ -66,6 +73,7 @@ class CCA(SharedSpace):
         self.weights_: dict[Modality, Array] = {}
         self.offsets_: dict[Modality, Array] = {}
         sides = zip(MODALITIES, moments.maps, scales, (left, right.T), strict=True)
-        for name, (weights, offset), scale, turn in sides:
-            directions = scale[:, None] * turn[:, :components] * moments.count**0.5
-            self.weights_[name], self.offsets_[name] = weights @ directions, offset @ directions
+        for name, (weights, offset), scale, rotation in sides:
+            directions = scale[:, None] * rotation[:, :components] * moments.count**0.5
+            self.weights_[name] = weights @ directions
+            self.offsets_[name] = offset @ directions

@@ -17,10 +17,12 @@ class CLIP4CMR(Deep):
     scale: Positive = 1.0
 
     def shapes(self, classes: int) -> Shapes:
+        """A last layer per modality, and the prototypes."""
         tops: Shapes = dict.fromkeys(MODALITIES, (self.hidden, self.dimensions))
         return tops | {"prototypes": (self.dimensions, classes)}
 
     def loss(self, batch: Batch) -> Tensor:
+        """The prototype contrastive loss of both modalities."""
         prototypes = batch.layers["prototypes"].weights
         # Between unit vectors the squared distance is 2 - 2 cos, and softmax ignores the constant.
         slopes = 2 * self.scale * prototypes / prototypes.norm(dim=0)

@@ -4,7 +4,7 @@ from semalign.core.arrays import Array
 from semalign.core.estimator import Count, CountGrid, Positive
 from semalign.core.features import MODALITIES, Features, Modality
 from semalign.lab.methods.baselines.cca import CCA
-from semalign.lab.methods.baselines.deep import Batch, BatchSize, Deep, Run, Shapes, Tensor
+from semalign.lab.methods.baselines.deep import Batch, BatchSize, Deep, Shapes, Tensor, TrainingRun
 from semalign.lab.methods.items import Training, View
 from semalign.lab.methods.needs import Need
 
@@ -28,15 +28,18 @@ class DCCA(Deep):
     ridge: Positive = 1e-3
 
     def shapes(self, classes: int) -> Shapes:
+        """A last layer per modality."""
         return dict.fromkeys(MODALITIES, (self.hidden, self.dimensions))
 
     def loss(self, batch: Batch) -> Tensor:
+        """Minus the sum of the batch's canonical correlations."""
         from torch import linalg
 
         images, texts = self._whitened(batch.images), self._whitened(batch.texts)
         return -linalg.svdvals(images @ texts.T).sum()
 
     def project(self, view: View, modality: Modality) -> Array:
+        """The network's outputs, along their canonical directions."""
         return self.cca_.project(self._outputs(view, modality), modality)
 
     def _whitened(self, points: Tensor) -> Tensor:
@@ -47,7 +50,7 @@ class DCCA(Deep):
         factor = linalg.cholesky(centred @ centred.T + self.ridge * eye(len(centred)))
         return linalg.solve_triangular(factor, centred, upper=False)
 
-    def _solve(self, run: Run, **setting: int) -> None:
+    def _solve(self, run: TrainingRun, **setting: int) -> None:
         super()._solve(run, **setting)
         image, text = (self._outputs(run.pairs.view(side), side) for side in MODALITIES)
         outputs = Training(image, text, run.pairs.labels, run.pairs.groups, self.multilabel_)

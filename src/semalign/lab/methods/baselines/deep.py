@@ -12,11 +12,11 @@ from semalign.core.arrays import Array, unit_rows
 from semalign.core.errors import InputError
 from semalign.core.estimator import Count, CountGrid, Positive
 from semalign.core.features import MODALITIES, Modality
+from semalign.lab.methods.families import SharedSpace
 from semalign.lab.methods.items import Training, View
 from semalign.lab.methods.needs import Need
 from semalign.lab.methods.reduction import Reduction
-from semalign.lab.methods.shapes import SharedSpace
-from semalign.lab.methods.trials import Split, judgeable, splits
+from semalign.lab.methods.tuning import Fold, scorable, training_folds
 
 if TYPE_CHECKING:
     import torch
@@ -33,7 +33,9 @@ BatchSize = Annotated[int, Field(ge=2)]
 Shapes = dict[str, tuple[int, int]]
 
 
-class Run(NamedTuple):
+class TrainingRun(NamedTuple):
+    """The pairs, their principal components, and the trainer that has got some way on them."""
+
     pairs: Training
     reductions: dict[Modality, Reduction]
     trainer: "trainer.Trainer"
@@ -68,15 +70,17 @@ class Deep(SharedSpace):
         raise NotImplementedError
 
     def loss(self, batch: Batch) -> Tensor:
+        """The value that training minimises on a batch."""
         raise NotImplementedError
 
     def project(self, view: View, modality: Modality) -> Array:
+        """The modality's network, applied in NumPy."""
         weights, bias, top_weights, top_bias = self.layers_[modality]
         points = self.reductions_[modality].transform(view.features.euclidean())
         outputs = np.maximum(points @ weights + bias, 0) @ top_weights + top_bias
         return unit_rows(outputs) if self.on_sphere else outputs
 
-    def _prepare(self, training: Training) -> Run:
+    def _prepare(self, training: Training) -> TrainingRun:
         if not find_spec("torch"):
             raise InputError(
                 "training needs PyTorch, the extra semalign[neural]: "
@@ -90,21 +94,22 @@ class Deep(SharedSpace):
             side: Reduction(components=self.inputs).fit(features[side]) for side in features
         }
         points = {side: reductions[side].transform(features[side]) for side in features}
-        return Run(pairs, reductions, Trainer(self, points, pairs.labels))
+        return TrainingRun(pairs, reductions, Trainer(self, points, pairs.labels))
 
-    def _solve(self, run: Run, **setting: int) -> None:
-        self.reductions_, self.layers_ = run.reductions, run.trainer.layers_after(setting["epochs"])
+    def _solve(self, run: TrainingRun, **setting: int) -> None:
+        self.reductions_ = run.reductions
+        self.layers_ = run.trainer.layers_after(setting["epochs"])
 
     def _candidates(self, name: str) -> tuple[Any, ...]:
         values = super()._candidates(name)
         return tuple(sorted(values)) if name == "epochs" else values  # A run cannot go back.
 
-    def _splits(self, training: Training) -> Iterable[Split]:
+    def _folds(self, training: Training) -> Iterable[Fold]:
         """The source's own validation items, or else a fifth of the training items."""
-        judged, is_judged = judgeable(training)
+        judged, is_scorable = scorable(training)
         if training.validation is not None:
-            held = training.validation & is_judged
+            held = training.validation & is_scorable
             fitted = training[~np.isin(training.groups, training.groups[held])]
             if held.any() and not self.unmet(fitted):
                 return [(fitted, judged[held])]
-        return islice(splits(training, VALIDATION_FOLDS, self.seed, len(training)), 1)
+        return islice(training_folds(training, VALIDATION_FOLDS, self.seed, len(training)), 1)

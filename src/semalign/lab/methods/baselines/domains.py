@@ -9,11 +9,11 @@ from semalign.core.errors import InputError
 from semalign.core.features import Modality
 from semalign.core.labels import shared_labels
 from semalign.lab.methods.baselines.fitting import refuse_past
+from semalign.lab.methods.families import SharedSpace
 from semalign.lab.methods.items import Training, View
-from semalign.lab.methods.shapes import SharedSpace
 from semalign.lab.methods.tasks import Task
 
-MAX_CLASSES = 256
+MAX_DOMAIN_CLASSES = 256
 PAIRED_ROWS = 3000
 
 
@@ -21,13 +21,15 @@ class Domains:
     """The labelled texts and the labelled images, which need not be of the same items."""
 
     def __init__(self, training: Training, name: str) -> None:
-        refuse_past(name, MAX_CLASSES, training.labels.shape[1], "classes")
+        refuse_past(name, MAX_DOMAIN_CLASSES, training.labels.shape[1], "classes")
         labelled = training.labels.any(axis=1)
         texts, images = labelled & training.text.present, labelled & training.image.present
         if not (texts.any() and images.any()):
             raise InputError(f"{name} needs labelled training texts and labelled training images")
-        self.source, self.source_labels = training.text.smn[texts], training.labels[texts]
-        self.target, self.target_labels = training.image.smn[images], training.labels[images]
+        self.source = training.text.smn[texts]
+        self.source_labels = training.labels[texts]
+        self.target = training.image.smn[images]
+        self.target_labels = training.labels[images]
 
     def pairs(self, count: int, seed: int) -> "Pairs":
         """At most `count` random pairs that share a label, and as many that do not."""
@@ -61,4 +63,5 @@ class LearnedMetric(SharedSpace):
         factor_: Array
 
     def project(self, view: View, modality: Modality) -> Array:
+        """xF, for each SMN x."""
         return view.smn @ self.factor_

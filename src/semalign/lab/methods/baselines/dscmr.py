@@ -20,9 +20,11 @@ class DSCMR(Deep):
     invariance: NonNegative = 0.1
 
     def shapes(self, classes: int) -> Shapes:
+        """The shared last layer, and the classifier P."""
         return {"shared": (self.hidden, self.dimensions), "classifier": (self.dimensions, classes)}
 
     def loss(self, batch: Batch) -> Tensor:
+        """The label, discrimination and invariance losses."""
         u, v = batch.images, batch.texts
         errors = [(batch.layers["classifier"](z) - batch.labels).norm(dim=1) for z in (u, v)]
         fit = (errors[0] + errors[1] + self.invariance * (u - v).norm(dim=1)).mean()

@@ -10,7 +10,7 @@ from semalign.lab.methods.items import Items, Training
 from semalign.lab.methods.tasks import Task
 from semalign.lab.methods.tuning import Tuned
 
-BOUND_PERCENTILES = (2, 98)
+SIMILARITY_PERCENTILES = (2, 98)
 
 
 class AsymmetricTransform(Tuned):
@@ -31,9 +31,11 @@ class AsymmetricTransform(Tuned):
     pairs: Count = 10_000
 
     def embed_queries(self, items: Items, task: Task) -> Array:
+        """The image SMN y."""
         return items.image.smn
 
     def embed_gallery(self, items: Items, task: Task) -> Array:
+        """xᵀW, with the gallery image's SMN as x."""
         return items.image.smn @ self.transform_
 
     def _prepare(self, training: Training) -> Pairs:
@@ -41,8 +43,9 @@ class AsymmetricTransform(Tuned):
 
     def _solve(self, pairs: Pairs, strength: float) -> None:
         identity = np.eye(pairs.source.shape[1])
-        low, high = np.percentile(np.vecdot(pairs.source, pairs.target), BOUND_PERCENTILES)
-        bounds, weight = np.where(pairs.alike, high, low), strength / len(pairs.alike)
+        low, high = np.percentile(np.vecdot(pairs.source, pairs.target), SIMILARITY_PERCENTILES)
+        bounds = np.where(pairs.alike, high, low)
+        weight = strength / len(pairs.alike)
 
         def objective(transform: Array) -> tuple[float, Array]:
             excess = np.vecdot(pairs.source @ transform, pairs.target) - bounds

@@ -8,7 +8,7 @@ from semalign.lab.methods.baselines.domains import Domains, LearnedMetric, Pairs
 from semalign.lab.methods.baselines.fitting import minimise
 from semalign.lab.methods.items import Training
 
-BOUND_PERCENTILES = (5, 95)
+DISTANCE_PERCENTILES = (5, 95)
 LEAST_DISTANCE = 1e-9
 
 
@@ -34,7 +34,7 @@ class SymmetricTransform(LearnedMetric):
 
     def _solve(self, pairs: Pairs, strength: float) -> None:
         differences = pairs.source - pairs.target
-        near, far = np.percentile(squared_norms(differences) + LEAST_DISTANCE, BOUND_PERCENTILES)
+        near, far = np.percentile(squared_norms(differences) + LEAST_DISTANCE, DISTANCE_PERCENTILES)
         bounds = np.where(pairs.alike, near, far)
 
         def objective(factor: Array) -> tuple[float, Array]:

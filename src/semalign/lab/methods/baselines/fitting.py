@@ -32,10 +32,12 @@ def minimise(name: str, objective: Objective, start: Array, tolerance: float = 1
 
 
 def unconverged(name: str) -> ConvergenceError:
+    """The error for a baseline whose solver ran out of iterations."""
     return ConvergenceError(f"{name} did not converge; move its parameters toward their defaults")
 
 
 def refuse_past(name: str, limit: int, count: int, things: str) -> None:
+    """Refuse training data with more than `limit` of some `things`, before any work."""
     if count > limit:
         raise InputError(
             f"{name} takes at most {limit:,} {things}, but there are {count:,}; "

@@ -46,6 +46,7 @@ def flow_kernel(source: Array, target: Array) -> Array:
     sines = np.linalg.norm(away, axis=0)
     away /= np.maximum(sines, 1e-12)
     turns = np.arctan2(sines, cosines) / np.pi
-    squared_cosine, product = (1 + np.sinc(2 * turns)) / 2, sines * np.sinc(turns) / 2
+    squared_cosine = (1 + np.sinc(2 * turns)) / 2  # ∫ cos² tθ dt
+    product = sines * np.sinc(turns) / 2  # ∫ cos tθ sin tθ dt
     mixed = start * product @ away.T
     return start * squared_cosine @ start.T + mixed + mixed.T + away * (1 - squared_cosine) @ away.T

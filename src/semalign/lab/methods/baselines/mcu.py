@@ -6,17 +6,17 @@ from semalign.core.arrays import Array, squared_distances, squared_norms
 from semalign.core.estimator import Count, CountGrid, PositiveGrid
 from semalign.core.features import MODALITIES, Features, Modality
 from semalign.lab.methods.baselines.fitting import minimise, refuse_past
+from semalign.lab.methods.families import SharedSpace
 from semalign.lab.methods.items import Training, View
 from semalign.lab.methods.needs import Need
 from semalign.lab.methods.pfar.extension import Extension
 from semalign.lab.methods.reduction import Reduction
-from semalign.lab.methods.shapes import SharedSpace
 
 MAX_PAIRS = 8000
 FEATURE_DIMENSIONS = 128
 
 
-class Manifold:
+class LaplacianBasis:
     """One modality's training points and their neighbour graph.
 
     Attributes:
@@ -56,7 +56,7 @@ class MCU(SharedSpace):
     Each modality's embedding combines the smoothest eigenvectors of its graph's Laplacian.
     With y and y' the embeddings of a pair, they maximise
 
-        mean(y · y') - stiffness × (the two manifolds' `Manifold.stretch`).
+        mean(y · y') - stiffness × (the two manifolds' `LaplacianBasis.stretch`).
 
     A new item is a weighted mean of its nearest training items. Labels serve only to choose
     between candidates.
@@ -73,15 +73,19 @@ class MCU(SharedSpace):
     extension_neighbours: Count = 20
 
     def project(self, view: View, modality: Modality) -> Array:
+        """The weighted mean of the embeddings of an item's nearest training items."""
         points = self.reductions_[modality].transform(view.features.euclidean())
         return self.extensions_[modality].transform(points)
 
-    def _prepare(self, training: Training) -> list[Manifold]:
-        pairs, size = training.pairs(labelled=False), max(self._candidates("eigenvectors"))
+    def _prepare(self, training: Training) -> list[LaplacianBasis]:
+        pairs = training.pairs(labelled=False)
+        size = max(self._candidates("eigenvectors"))
         refuse_past("mcu", MAX_PAIRS, len(pairs), "training pairs")
-        return [Manifold(pairs.view(side).features, self.neighbours, size) for side in MODALITIES]
+        return [
+            LaplacianBasis(pairs.view(side).features, self.neighbours, size) for side in MODALITIES
+        ]
 
-    def _solve(self, manifolds: list[Manifold], eigenvectors: int, stiffness: float) -> None:
+    def _solve(self, manifolds: list[LaplacianBasis], eigenvectors: int, stiffness: float) -> None:
         image, text = manifolds
         embeddings = unfold(image, text, eigenvectors, stiffness, self.components)
         self.reductions_: dict[Modality, Reduction] = {}
@@ -93,7 +97,11 @@ class MCU(SharedSpace):
 
 
 def unfold(
-    image: Manifold, text: Manifold, eigenvectors: int, stiffness: float, components: int
+    image: LaplacianBasis,
+    text: LaplacianBasis,
+    eigenvectors: int,
+    stiffness: float,
+    components: int,
 ) -> tuple[Array, Array]:
     """The training points' embeddings: a low-rank factor of the semidefinite program's answer."""
     image_basis, text_basis = image.basis[:, :eigenvectors], text.basis[:, :eigenvectors]
@@ -124,9 +132,12 @@ def _edges(distances: Array, neighbours: int) -> tuple[Array, Array]:
     count = min(neighbours, len(distances) - 1)
     joined = np.zeros(distances.shape, bool)
     np.put_along_axis(joined, distances.argpartition(count - 1)[:, :count], True, axis=1)
-    while (parts := connected_components(joined, directed=False))[0] > 1:
-        for part in range(parts[0]):
-            inside, outside = np.flatnonzero(parts[1] == part), np.flatnonzero(parts[1] != part)
+    while True:
+        parts, part_of = connected_components(joined, directed=False)
+        if parts == 1:
+            break
+        for part in range(parts):
+            inside, outside = np.flatnonzero(part_of == part), np.flatnonzero(part_of != part)
             tail, head = divmod(distances[np.ix_(inside, outside)].argmin(), len(outside))
             joined[inside[tail], outside[head]] = True
     tails, heads = np.triu(joined | joined.T).nonzero()

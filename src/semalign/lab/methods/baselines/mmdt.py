@@ -6,10 +6,11 @@ from semalign.core.arrays import Array, shares
 from semalign.core.estimator import Count, PositiveGrid
 from semalign.lab.methods.baselines.domains import Domains
 from semalign.lab.methods.baselines.fitting import minimise, refuse_past
+from semalign.lab.methods.families import Regulariser
 from semalign.lab.methods.items import Items, Training
-from semalign.lab.methods.shapes import Regulariser
+from semalign.lab.semantics.similarity import sharpen
 
-MAX_ENTRIES = 2_000_000
+MAX_MMDT_ENTRIES = 2_000_000
 
 
 class MMDT(Regulariser):
@@ -23,29 +24,33 @@ class MMDT(Regulariser):
     A gallery image is then zW, brought back to probabilities.
     """
 
-    grids = ("c_source", "c_target")
+    grids = ("sharpening", "c_source", "c_target")
 
     c_source: PositiveGrid = (0.01, 0.1, 1.0)
     c_target: PositiveGrid = (0.001, 0.01, 0.1, 1.0)
     rounds: Count = 2
 
     def regularise(self, items: Items) -> Array:
-        mapped = _with_ones(items.image.smn) @ self.transform_[:, :-1]
+        """zW, clipped and normalised."""
+        mapped = _with_ones(self.sharpen(items.image.smn)) @ self.transform_[:, :-1]
         return np.clip(mapped, 0, 1) if self.multilabel_ else shares(mapped)
 
     def _prepare(self, training: Training) -> Domains:
-        refuse_past("mmdt", MAX_ENTRIES, training.labels.size, "training items × classes")
+        refuse_past("mmdt", MAX_MMDT_ENTRIES, training.labels.size, "training items × classes")
         return Domains(training, "mmdt")
 
-    def _solve(self, domains: Domains, c_source: float, c_target: float) -> None:
-        source, target = _with_ones(domains.source), _with_ones(domains.target)
+    def _solve(self, domains: Domains, sharpening: float, c_source: float, c_target: float) -> None:
+        source = _with_ones(domains.source)
+        target = _with_ones(sharpen(domains.target, sharpening, self.multilabel_))
         labels = np.vstack([domains.source_labels, domains.target_labels])
         costs = np.repeat([c_source, c_target], [len(source), len(target)])[:, None]
-        planes, transform = np.zeros((source.shape[1], labels.shape[1])), np.eye(source.shape[1])
+        planes = np.zeros((source.shape[1], labels.shape[1]))
+        transform = np.eye(source.shape[1])
         for _ in range(self.rounds):
             planes = _best_planes(np.vstack([source, target @ transform]), labels, costs, planes)
             transform = _best_transform(target, domains.target_labels, c_target, planes, transform)
-        self.planes_, self.transform_ = planes, transform
+        self.planes_ = planes
+        self.transform_ = transform
 
 
 def _best_planes(points: Array, labels: Array, costs: Array, start: Array) -> Array:

@@ -1,9 +1,9 @@
 """Query by semantic example (Rasiwasia, Moreno and Vasconcelos, 2007)."""
 
 from semalign.core.arrays import Array
+from semalign.lab.methods.families import Regulariser
 from semalign.lab.methods.items import Items
 from semalign.lab.methods.needs import Need
-from semalign.lab.methods.shapes import Regulariser
 
 
 class QBSE(Regulariser):
@@ -12,4 +12,5 @@ class QBSE(Regulariser):
     needs = (Need.LABELS,)
 
     def regularise(self, items: Items) -> Array:
-        return items.image.smn
+        """The image SMNs, only sharpened."""
+        return self.sharpen(items.image.smn)

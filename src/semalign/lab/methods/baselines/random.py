@@ -17,9 +17,11 @@ class Random(Method):
     tasks = ITEM_TASKS
 
     def train(self, training: Training) -> Self:
+        """There is nothing to learn."""
         return self
 
     def embed_queries(self, items: Items, task: Task) -> Array:
+        """Zero for every item."""
         return np.zeros((len(items), 1))
 
     embed_gallery = embed_queries

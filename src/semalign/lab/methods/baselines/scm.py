@@ -25,6 +25,7 @@ class SemanticCorrelationMatching(SemanticMatching):
     classifier: ClassifierName = "logistic"
 
     def train(self, training: Training) -> Self:
+        """Fit CCA, then a classifier on each modality's projections, then choose the distance."""
         cca = CCA(ridge=self.ridge, components=self.components, distance="cosine", seed=self.seed)
         self.cca_ = cca.train(training)
         self.classifiers_: dict[Modality, Classifier] = {}
@@ -35,14 +36,17 @@ class SemanticCorrelationMatching(SemanticMatching):
         return self
 
     def project(self, view: View, modality: Modality) -> Array:
+        """The SMNs of the items' CCA projections."""
         return self.classifiers_[modality].transform(self._canonical(view, modality))
 
     def _classified(self, training: Training, modality: Modality) -> View:
         """Fit the modality's classifier, and give the training items their out-of-fold SMNs."""
         self.classifiers_[modality] = classifier = CLASSIFIERS[self.classifier].cls(seed=self.seed)
         features = self._canonical(training.view(modality), modality)
-        facts = training.labels, training.groups, training.multilabel
-        return View(features, classifier.fit_transform(features, *facts))
+        smn = classifier.fit_transform(
+            features, training.labels, training.groups, training.multilabel
+        )
+        return View(features, smn)
 
     def _canonical(self, view: View, modality: Modality) -> Features:
         return Features(self.cca_.project(view, modality), "signed", view.present)

@@ -3,12 +3,14 @@
 import numpy as np
 
 from semalign.core.arrays import Array
+from semalign.lab.methods.families import Regulariser
 from semalign.lab.methods.items import Items
-from semalign.lab.methods.shapes import Regulariser
 
 
 class TextSwap(Regulariser):
     """Replaces a gallery image's SMN by that of its text, where it has one."""
 
     def regularise(self, items: Items) -> Array:
-        return np.where(items.text.present[:, None], items.text.smn, items.image.smn)
+        """The text's SMN, or else the image's."""
+        images = self.sharpen(items.image.smn)
+        return np.where(items.text.present[:, None], items.text.smn, images)

@@ -28,9 +28,11 @@ class Linear:
         )
 
     def __call__(self, points: Tensor) -> Tensor:
+        """points × weights + bias."""
         return torch.addmm(self.bias, points, self.weights)
 
     def arrays(self) -> list[Array]:
+        """Copies of the weights and the bias."""
         return [tensor.detach().numpy().copy() for tensor in (self.weights, self.bias)]
 
 
@@ -59,6 +61,7 @@ class Batch:
 
     @staticmethod
     def log_loss(odds: Tensor, truth: Tensor) -> Tensor:
+        """The mean binary cross-entropy of log odds."""
         return functional.binary_cross_entropy_with_logits(odds, truth.float())
 
 
@@ -66,9 +69,11 @@ class Trainer:
     """One seeded run, which goes on from where it stopped when it is asked for more epochs."""
 
     def __init__(self, method: "Deep", points: dict[Modality, Array], labels: Array) -> None:
-        self.method, self.labels = method, torch.tensor(labels, dtype=torch.float32)
+        self.method = method
+        self.labels = torch.tensor(labels, dtype=torch.float32)
         self.points = {side: torch.tensor(points[side], dtype=torch.float32) for side in points}
-        self.epochs, self.generator = 0, torch.Generator().manual_seed(method.seed)
+        self.epochs = 0
+        self.generator = torch.Generator().manual_seed(method.seed)
         self.hidden = {
             side: Linear(points[side].shape[1], method.hidden, self.generator) for side in points
         }
@@ -98,7 +103,8 @@ class Trainer:
         self.optimiser.step()
 
     def _forward(self, side: Modality, rows: Tensor) -> Tensor:
-        hidden, dropout = self.hidden[side](self.points[side][rows]).relu(), self.method.dropout
+        hidden = self.hidden[side](self.points[side][rows]).relu()
+        dropout = self.method.dropout
         kept = torch.rand(hidden.shape, generator=self.generator) >= dropout
         return self._top(side)(hidden * kept / (1 - dropout))
 

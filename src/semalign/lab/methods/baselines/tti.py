@@ -11,15 +11,15 @@ from semalign.lab.methods.baselines.fitting import (
     refuse_past,
     unconverged,
 )
+from semalign.lab.methods.families import Regulariser
 from semalign.lab.methods.items import Items, Training
 from semalign.lab.methods.needs import Need
 from semalign.lab.methods.reduction import Reduction
-from semalign.lab.methods.shapes import Regulariser
 from semalign.lab.methods.tasks import Task
 from semalign.lab.semantics.similarity import query_side
 
-MAX_ENTRIES = 1_000_000
-TOLERANCE = 1e-2
+MAX_TTI_ENTRIES = 1_000_000
+GRADIENT_TOLERANCE = 1e-2
 """The gradient that may remain, as a share of the trace norm's weight."""
 
 Reductions = dict[Modality, Reduction]
@@ -47,6 +47,7 @@ class TTI(Regulariser):
     dimensions: Count = 32
 
     def regularise(self, items: Items) -> Array:
+        """The translators' confidences in each item's pair, as an SMN."""
         texts, images = _points(self.reductions_, items)
         scores = [
             _translate(self.translators_, texts[r], images[r]) for r in blocks(len(items), 2048)
@@ -55,11 +56,12 @@ class TTI(Regulariser):
         return confidences if self.multilabel_ else shares(confidences)
 
     def embed_queries(self, items: Items, task: Task) -> Array:
-        smn = self.regularise(items.only("image"))
+        """The confidences of each image with the mean text, sharpened as other queries are."""
+        smn = self.sharpen(self.regularise(items.only("image")))
         return query_side(smn, self.setting("similarity"), self.multilabel_)
 
     def _prepare(self, training: Training) -> tuple[Reductions, Training]:
-        refuse_past("tti", MAX_ENTRIES, training.labels.size, "training items × classes")
+        refuse_past("tti", MAX_TTI_ENTRIES, training.labels.size, "training items × classes")
         pairs = training.pairs()
         reductions = {
             name: Reduction(components=self.dimensions).fit(pairs.view(name).features.euclidean())
@@ -71,7 +73,8 @@ class TTI(Regulariser):
         self, problem: tuple[Reductions, Training], penalty: float, image_weight: float
     ) -> None:
         self.reductions_, pairs = problem
-        (texts, images), labels = _points(*problem), pairs.labels
+        texts, images = _points(self.reductions_, pairs)
+        labels = pairs.labels
 
         def loss(translators: Array) -> tuple[float, Array]:
             paired, pair_slopes = _logistic(_translate(translators, texts, images), labels)
@@ -107,7 +110,9 @@ def _logistic(scores: Array, labels: Array) -> tuple[float, Array]:
 
 def _minimise_with_trace_norm(loss: Objective, start: Array, penalty: float) -> Array:
     """Accelerated proximal gradient, with backtracking, and restarts when momentum misleads."""
-    current, ahead, step, streak = start, start, 1.0, 0
+    current = ahead = start
+    step = 1.0
+    streak = 0  # Iterations since the momentum was last restarted.
     for _ in range(MAX_ITERATIONS):
         value, gradient = loss(ahead)
         while True:
@@ -116,10 +121,11 @@ def _minimise_with_trace_norm(loss: Objective, start: Array, penalty: float) -> 
             if loss(proposal)[0] <= value + np.vdot(gradient + move / (2 * step), move) + 1e-9:
                 break
             step /= 2
-        if np.linalg.norm(move, axis=(1, 2)).max() <= TOLERANCE * step * penalty:
+        if np.linalg.norm(move, axis=(1, 2)).max() <= GRADIENT_TOLERANCE * step * penalty:
             return proposal
         streak = 0 if np.vdot(move, proposal - current) < 0 else streak + 1
-        current, ahead = proposal, proposal + streak / (streak + 3) * (proposal - current)
+        ahead = proposal + streak / (streak + 3) * (proposal - current)
+        current = proposal
         step *= 1.1
     raise unconverged("tti")
 

@@ -24,16 +24,20 @@ class ZeroShot(Method):
 
     @property
     def served(self) -> tuple[Task, ...]:
+        """Without a joint encoder, only search by picture."""
         return self.tasks if self.crosses_ else (Task.IMAGE_TO_IMAGE,)
 
     def train(self, training: Training) -> Self:
+        """Only note whether images and texts share one space."""
         if self.unmet(training):
             raise InputError("zero_shot needs a pretrained encoder: set image_encoder to neural")
         self.crosses_ = Need.JOINT_ENCODER in offered(training)
         return self
 
     def embed_queries(self, items: Items, task: Task) -> Array:
+        """The embeddings, at unit length."""
         return unit_rows(items.view(task.asks).features.values)
 
     def embed_gallery(self, items: Items, task: Task) -> Array:
+        """The embeddings, at unit length."""
         return unit_rows(items.view(task.answers).features.values)

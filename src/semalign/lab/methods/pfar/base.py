@@ -13,14 +13,13 @@ from semalign.core.errors import InputError
 from semalign.core.estimator import Count
 from semalign.core.features import MODALITIES, Features, Modality
 from semalign.core.labels import draw, indicator, is_multilabel
+from semalign.lab.methods.families import SharedSpace
 from semalign.lab.methods.items import Training, View
 from semalign.lab.methods.pfar.extension import Extension
 from semalign.lab.methods.pfar.graph import EdgeWeights
 from semalign.lab.methods.pfar.manifold import Manifold, Penalties
 from semalign.lab.methods.reduction import Reduction
-from semalign.lab.methods.shapes import SharedSpace
-from semalign.lab.methods.trials import Split, splits
-from semalign.lab.methods.tuning import FOLDS, Setting
+from semalign.lab.methods.tuning import TUNING_FOLDS, Fold, Setting, training_folds
 
 _Side = tuple[Reduction, Callable[[Penalties], Extension]]
 """One modality. The function remembers its answers, since a grid asks for each many times."""
@@ -49,12 +48,13 @@ class Alignment(SharedSpace):
                 f"the row counts differ: {len(image)} images, {len(text)} texts "
                 f"and {len(labels)} labels"
             )
-        no_smn, groups = np.zeros(labels.shape), np.arange(len(labels))
+        no_smn = np.zeros(labels.shape)
+        groups = np.arange(len(labels))
         views = View(image, no_smn), View(text, no_smn)
         # The caller compares the coordinates, and so must know the distance: it is the first.
         fitted = replace(self, distance=self._candidates("distance")[0])
-        fitted.train(Training(*views, labels, groups, is_multilabel(labels)))
-        vars(self).update(vars(fitted), distance=self.distance, classes_=classes)
+        fitted.train(Training(*views, labels, groups, is_multilabel(labels), classes=classes))
+        vars(self).update(vars(fitted), distance=self.distance)
         return self
 
     def transform_image(self, features: Any) -> Array:
@@ -62,17 +62,21 @@ class Alignment(SharedSpace):
         return self._coordinates(self._like_training(features, "image"), "image")
 
     def transform_text(self, features: Any) -> Array:
+        """The texts' coordinates in the same space as `transform_image` gives."""
         return self._coordinates(self._like_training(features, "text"), "text")
 
     def train(self, training: Training) -> Self:
+        """Align both modalities, with the labels of `labelled_share` of each class."""
         if self.labelled_share < 1:
             shown = draw(training.labels, training.groups, self.labelled_share, self.seed)
             training = replace(training, labels=training.labels & shown[:, None])
+        self.classes_ = training.class_names
         self.kinds_ = {side: training.view(side).features.kind for side in MODALITIES}
         multilabel = training.multilabel and self.targets == "labels"
         return super().train(replace(training, multilabel=multilabel))
 
     def project(self, view: View, modality: Modality) -> Array:
+        """The learned function f, extended to these items."""
         return self._coordinates(view.features, modality)
 
     def _penalties(self, setting: Setting, modality: Modality) -> Penalties:
@@ -82,9 +86,9 @@ class Alignment(SharedSpace):
         """The dimension of the vector field, and whether it helps to place new points."""
         return 0, False
 
-    def _splits(self, training: Training) -> Iterable[Split]:
-        tunes_penalties = len(self._settings(self.grids)) > 1
-        return splits(training, self.folds if tunes_penalties else FOLDS, self.seed)
+    def _folds(self, training: Training) -> Iterable[Fold]:
+        tunes_penalties = len(self._combinations(self.grids)) > 1
+        return training_folds(training, self.folds if tunes_penalties else TUNING_FOLDS, self.seed)
 
     def _prepare(self, training: Training) -> dict[Modality, _Side]:
         targets = self._targets(training)
@@ -108,7 +112,8 @@ class Alignment(SharedSpace):
     def _side(self, view: View, targets: Array, modality: Modality) -> _Side:
         if np.count_nonzero(view.present) < 2:
             raise InputError(f"alignment needs at least two training items with {modality}")
-        features, targets = view.features.euclidean()[view.present], targets[view.present]
+        features = view.features.euclidean()[view.present]
+        targets = targets[view.present]
         if not targets.any():
             raise InputError("alignment needs labelled training items in both modalities")
         reduction = Reduction(components=self.components).fit(features)
@@ -125,7 +130,8 @@ class Alignment(SharedSpace):
 
     def _like_training(self, features: Any, modality: Modality) -> Features:
         features = Features.of(features, f"{modality} features", self.kinds_[modality])
-        found, expected = features.values.shape[1], len(self.reductions_[modality].axes_)
+        found = features.values.shape[1]
+        expected = len(self.reductions_[modality].axes_)
         if found != expected:
             raise InputError(
                 f"{modality} features have {found} columns; those fitted had {expected}"

@@ -20,7 +20,8 @@ class Extension(Estimator):
 
     def fit(self, points: Array, solution: Array, tangent_bases: Array | None = None) -> Self:
         """Keep `solution`, (n, 1 + d, r). Without tangent bases, only its values f count."""
-        self.points_, self.values_ = points, solution[:, 0]
+        self.points_ = points
+        self.values_ = solution[:, 0]
         self.tangent_bases_ = self.field_ = None
         if tangent_bases is not None:
             self.tangent_bases_ = tangent_bases.astype(np.float32)
@@ -28,6 +29,7 @@ class Extension(Estimator):
         return self
 
     def transform(self, points: Array) -> Array:
+        """(n, r): the function's values at new points."""
         found = nearest(points, self.points_, self.neighbours)
         return np.concatenate(
             [self._predict(points[rows], found[rows]) for rows in blocks(len(points), 64)]

@@ -20,7 +20,8 @@ class Graph:
 
     def __init__(self, points: Array, k: int, edge_weights: EdgeWeights) -> None:
         """With "heat", w = exp(-length² / δ), where δ is the mean squared length of an edge."""
-        count, neighbours = len(points), nearest_others(points, k)
+        count = len(points)
+        neighbours = nearest_others(points, k)
         own = np.arange(count)[:, None]
         codes = np.union1d(own * count + neighbours, neighbours * count + own)
         tails, heads = np.divmod(codes, count)
@@ -30,8 +31,10 @@ class Graph:
                 weights[edges] = squared_norms(points[heads[edges]] - points[tails[edges]])
             # An outlier's weights would underflow, and cut it off from the graph.
             weights = np.exp(-np.minimum(weights / (weights.mean() or 1), 15))
-        self.points, self.neighbours = points, neighbours
-        self.tails, self.heads, self.weights = tails, heads, weights
+        self.points = points
+        self.neighbours = neighbours
+        self.tails, self.heads = tails, heads
+        self.weights = weights
 
     def tangent_bases(self, dimension: int) -> Array:
         """(n, d, m): the first principal directions of each point with its neighbours.

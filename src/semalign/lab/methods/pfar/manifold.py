@@ -10,6 +10,8 @@ from semalign.lab.methods.pfar.solver import solve
 
 
 class Penalties(NamedTuple):
+    """The weights of the gradient's distance from the field, and of the field's own change."""
+
     mu1: float
     mu2: float
 
@@ -33,7 +35,8 @@ class Manifold:
         self.transports = np.empty((len(graph.tails), dimension, dimension))  # Q_ij = T_iᵀ T_j
         for edges in blocks(len(graph.tails), 512):
             tails, heads = graph.tails[edges], graph.heads[edges]
-            bases, chords = tangent_bases[tails], points[heads] - points[tails]
+            bases = tangent_bases[tails]
+            chords = points[heads] - points[tails]
             self.steps[edges] = np.einsum("edm,em->ed", bases, chords)
             self.transports[edges] = bases @ tangent_bases[heads].mT
         self.reverse = np.argsort(graph.heads * count + graph.tails)
@@ -47,7 +50,8 @@ class Manifold:
         """The diagonal blocks, (n, 1 + d, 1 + d), and the other blocks as a sparse array."""
         from scipy.sparse import bsr_array
 
-        count, size = len(labelled), 1 + self.steps.shape[1]
+        count = len(labelled)
+        size = 1 + self.steps.shape[1]
         diagonal = np.zeros((count, size, size))
         diagonal[:, 0, 0] = labelled
         coupling = np.empty((len(self.steps), size, size))

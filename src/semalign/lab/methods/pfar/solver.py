@@ -10,9 +10,9 @@ from semalign.core.arrays import Array, blocks
 from semalign.core.errors import ConvergenceError
 from semalign.core.progress import progress
 
-TOLERANCE = 1e-6
-MAX_ITERATIONS = 20_000
-COLUMNS = 20
+CG_TOLERANCE = 1e-6
+MAX_CG_ITERATIONS = 20_000
+COLUMNS_AT_ONCE = 20
 
 
 def solve(diagonal: Array, coupling: Any, targets: Array) -> Array:
@@ -30,7 +30,7 @@ def solve(diagonal: Array, coupling: Any, targets: Array) -> Array:
         right[:, 0] = targets[:, columns]
         solution[:, :, columns] = _conjugate_gradients(diagonal, coupling, inverse, right)
 
-    batches = list(blocks(targets.shape[1], COLUMNS))
+    batches = list(blocks(targets.shape[1], COLUMNS_AT_ONCE))
     with ThreadPoolExecutor(min(cpu_count() or 1, 4)) as pool:
         list(progress(pool.map(solve_columns, batches), "alignment", len(batches)))
     return solution
@@ -41,8 +41,8 @@ def _conjugate_gradients(diagonal: Array, coupling: Any, inverse: Array, residua
     solution = np.zeros_like(residual)
     direction = inverse @ residual
     energy = _dots(residual, direction)
-    goal = TOLERANCE**2 * energy
-    for _ in range(MAX_ITERATIONS):
+    goal = CG_TOLERANCE**2 * energy
+    for _ in range(MAX_CG_ITERATIONS):
         active = energy > goal
         if not active.any():
             return solution
@@ -52,10 +52,11 @@ def _conjugate_gradients(diagonal: Array, coupling: Any, inverse: Array, residua
         solution += step * direction
         residual -= step * product
         preconditioned = inverse @ residual
-        energy, previous = _dots(residual, preconditioned), energy
+        previous = energy
+        energy = _dots(residual, preconditioned)
         direction = preconditioned + _ratio(energy, previous, active) * direction
     raise ConvergenceError(
-        f"the alignment did not converge in {MAX_ITERATIONS} iterations: "
+        f"the alignment did not converge in {MAX_CG_ITERATIONS} iterations: "
         "bring mu1 and mu2 closer to their defaults, or label more items"
     )
 

@@ -15,13 +15,17 @@ def solve_active_set(problem: OperatorProblem) -> Array:
     import quadprog
 
     rank, classes = problem.target.shape
-    change = np.kron(problem.basis, np.eye(classes))  # X, flattened -> TH - T, flattened
-    smn = problem.image_smn.ravel()
+    change = np.kron(problem.basis, np.eye(classes))  # X, flattened -> TH - TC, flattened
+    smn = problem.start.ravel()
     if problem.multilabel:
-        rows, bounds, equalities = [change, -change], [-smn - SLACK, smn - 1 - SLACK], 0
+        rows = [change, -change]
+        bounds = [-smn - SLACK, smn - 1 - SLACK]
+        equalities = 0
     else:
         row_sums = np.kron(np.eye(rank), np.ones(classes))
-        rows, bounds, equalities = [row_sums, change], [np.zeros(rank), -smn - SLACK], rank
+        rows = [row_sums, change]
+        bounds = [np.zeros(rank), -smn - SLACK]
+        equalities = rank
     try:
         solution = quadprog.solve_qp(
             np.eye(rank * classes),

@@ -19,24 +19,33 @@ class Weights(Estimator):
     seed: Seed = 0
 
     def fit(self, smn: Array, labels: Array) -> Self:
+        """Learn from (n, L) SMNs and their (n, L) label indicators."""
         return self
 
     def transform(self, smn: Array) -> Array:
+        """(n, L): each class's score."""
         raise NotImplementedError
 
 
 class SmnWeights(Weights):
+    """The identity function: a class's weight is its probability in the SMN."""
+
     def transform(self, smn: Array) -> Array:
+        """The SMNs themselves."""
         return smn
 
 
 class LogisticWeights(Weights):
+    """Multinomial logistic regression on the SMN (equation 14), the paper's best choice."""
+
     def fit(self, smn: Array, labels: Array) -> Self:
+        """Fit the regression, with its penalty chosen by cross-validation."""
         features = Features.of(smn, kind="signed")
         self.classifier_ = LogisticClassifier(seed=self.seed).fit(features, labels)
         return self
 
     def transform(self, smn: Array) -> Array:
+        """The classes' posterior probabilities."""
         return self.classifier_.transform(Features.of(smn, kind="signed"))
 
 
@@ -44,6 +53,7 @@ class SvmWeights(Weights):
     """A linear SVM per class (equation 15), whose margins go through Platt's sigmoid."""
 
     def fit(self, smn: Array, labels: Array) -> Self:
+        """Fit on at most 5,000 rows, and fold each sigmoid into its SVM's hyperplane."""
         from sklearn.linear_model import LogisticRegression
         from sklearn.svm import SVC
 
@@ -59,6 +69,7 @@ class SvmWeights(Weights):
         return self
 
     def transform(self, smn: Array) -> Array:
+        """Each class's calibrated probability against the rest."""
         return sigmoid(smn @ self.slopes_ + self.offsets_)
 
 
@@ -69,26 +80,31 @@ class GaussianProcessWeights(Weights):
     """
 
     def fit(self, smn: Array, labels: Array) -> Self:
+        """Fit the affine mean, then a Gaussian process on its residuals."""
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.gaussian_process import GaussianProcessRegressor
         from sklearn.gaussian_process.kernels import RBF, WhiteKernel
         from sklearn.linear_model import Ridge
 
         mean = Ridge(alpha=1e-3).fit(smn, labels.astype(float))
-        self.slopes_, self.offsets_ = mean.coef_.T, mean.intercept_
+        self.slopes_ = mean.coef_.T
+        self.offsets_ = mean.intercept_
         residuals = labels - mean.predict(smn)
-        pilot, rows = (sample_rows(len(smn), limit, self.seed) for limit in (300, 3000))
+        pilot = sample_rows(len(smn), 300, self.seed)
+        rows = sample_rows(len(smn), 3000, self.seed)
         process = GaussianProcessRegressor(0.01 * RBF(0.5, (0.05, 10)) + WhiteKernel(0.05))
         with warnings.catch_warnings():
             # A variance at its lower bound only says that the affine mean explains everything.
             warnings.simplefilter("ignore", ConvergenceWarning)
             kernel = process.fit(smn[pilot], residuals[pilot]).kernel_
         process = GaussianProcessRegressor(kernel, optimizer=None).fit(smn[rows], residuals[rows])
-        self.support_, self.length_ = smn[rows], float(kernel.k1.k2.length_scale)
+        self.support_ = smn[rows]
+        self.length_ = float(kernel.k1.k2.length_scale)
         self.dual_ = kernel.k1.k1.constant_value * process.alpha_
         return self
 
     def transform(self, smn: Array) -> Array:
+        """The posterior mean of each class's indicator."""
         scores = smn @ self.slopes_ + self.offsets_
         for block in blocks(len(smn), 2048):
             distances = squared_distances(smn[block], self.support_)
@@ -96,7 +112,7 @@ class GaussianProcessWeights(Weights):
         return scores
 
 
-WEIGHTS: dict[WeightsName, type[Weights]] = {
+WEIGHT_FUNCTIONS: dict[WeightsName, type[Weights]] = {
     "smn": SmnWeights,
     "logistic": LogisticWeights,
     "svm": SvmWeights,

@@ -6,7 +6,7 @@ from typing import cast
 from matplotlib.figure import Figure
 
 from semalign.core.progress import progress
-from semalign.lab.methods.shapes import SharedSpace
+from semalign.lab.methods.families import SharedSpace
 from semalign.lab.report.rows import Row, grouped, task_title
 from semalign.lab.report.studies.bench import Bench, Study
 from semalign.lab.report.style import panels, styled

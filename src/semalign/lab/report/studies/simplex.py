@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from semalign.core.arrays import Array, sample_rows, shares
 from semalign.core.terminal import shortened
-from semalign.lab.methods.shapes import Regulariser
+from semalign.lab.methods.families import Regulariser
 from semalign.lab.methods.tasks import Task
 from semalign.lab.report.colours import in_turn
 from semalign.lab.report.rows import Row, column, grouped
