@@ -29,7 +29,7 @@ def quarters(image):
 
 @pytest.mark.parametrize(
     ("format", "mode"),
-    [(format, "RGB") for format in decoding.FORMATS if format != "HEIF"]
+    [(format, "RGB") for format in ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")]
     + [("JPEG", "CMYK"), ("TIFF", "CMYK"), ("PNG", "P"), ("BMP", "P"), ("WEBP", "RGBA")],
 )
 def test_every_format_gives_the_same_colours_whatever_the_file_is_called(tmp_path, format, mode):

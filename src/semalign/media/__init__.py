@@ -1,1 +1,1 @@
-"""What is read from a picture's file: its pixels, its look and its metadata."""
+"""What is read from a picture's or a video's file: its pixels, frames and metadata."""

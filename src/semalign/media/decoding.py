@@ -1,153 +1,164 @@
-"""The one image decoder, so that training, search and thumbnails see the same pixels."""
+"""The one way to a file's pixels, so that training, search and thumbnails see the same ones.
+
+A file's content chooses its decoder. Every decoder but those of ordinary JPEGs and PNGs runs in a
+helper process.
+"""
 
 import io
-import warnings
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+import os
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias, TypeVar
 
-import numpy as np
-from pi_heif import register_heif_opener
-from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
+from PIL import Image
 
-from semalign.core.errors import InputError
+from semalign.media import isolation
+from semalign.media.embedded import Blocks
+from semalign.media.formats import (
+    HEADER_BYTES,
+    MAX_PICTURE_BYTES,
+    RAW_SUFFIXES,
+    UnreadableError,
+    video_type,
+)
+from semalign.media.pixels import Fit, Size
+from semalign.media.png import SIGNATURE as PNG_SIGNATURE
+from semalign.media.raw import read_raw
+from semalign.media.stills import read_pages, read_still
+from semalign.media.videos import Frame, VideoHeader, choose_moments, read_frame, read_video
 
-MAX_PIXELS = 250_000_000
+T = TypeVar("T")
+Source: TypeAlias = str | Path | bytes
+"""A file's path, or its content."""
+
 MAX_UPLOAD_BYTES = 64 * 2**20
-FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF")
-
-Source: TypeAlias = str | Path | bytes | BinaryIO
-
-# ImageOps.exif_transpose also rewrites the metadata, and fails on tags that cameras get wrong.
-_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-
-# Pillow's own limit is below the 200 megapixels of a phone's camera.
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")  # Bad EXIF
-# Photoshop's XMP can pass Pillow's limit for one text, 1 MB. That for all of them stays.
-PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
-register_heif_opener()
+_ORDINARY_JPEG_SCANS = 500
+"""Each scan of a progressive JPEG costs a pass over the picture, however few bytes it has."""
 
 
-class UnreadableError(InputError):
-    """A picture does not decode. `complaint` says why, without the file's name."""
+@dataclass(frozen=True)
+class Decoded:
+    """A picture's one frame or a video's moments, with the full upright size and the metadata."""
 
-    def __init__(self, name: object, complaint: str) -> None:
-        super().__init__(name, complaint)
-        self.name, self.complaint = name, complaint
+    frames: list[Frame]
+    size: Size
+    media_type: str
+    blocks: Blocks
+    duration: float = 0
 
-    def __str__(self) -> str:
-        return f"{self.name} {self.complaint}"
 
+class MediaFile:
+    """An open picture or video. A picture is read whole, once; a video stays on the disk.
 
-def decode(source: Source, max_side: int | None = None) -> Image.Image:
-    """An upright RGB picture, with transparency laid on white, from a file or its bytes.
-
-    The picture is shrunk, never enlarged, so that its longer side is at most `max_side`. A JPEG
-    is then decoded at as little as an eighth of its size.
+    Attributes:
+        video_type: A video's media type, or "".
+        content: A picture's bytes.
     """
-    with opened(source) as image:
-        return pixels(image, max_side)
+
+    def __init__(self, source: Source, file: BinaryIO) -> None:
+        self.file = file
+        # A helper process has a working folder of its own.
+        self.source = source if isinstance(source, bytes) else Path(source).absolute()
+        self.video_type = video_type(file.read(HEADER_BYTES))
+        if not self.video_type and file.seek(0, io.SEEK_END) > MAX_PICTURE_BYTES:
+            raise UnreadableError(f"is no video, and larger than {MAX_PICTURE_BYTES // 2**30} GB")
+        file.seek(0)
+        self.content = b"" if self.video_type else file.read()
+
+    def decode(self, fit: Fit) -> Decoded:
+        """Its frames, shrunk as `fit` says, and its metadata."""
+        if self.video_type:
+            results = list(isolation.iterate(read_video, self.source, fit))
+            frames = [result for result in results if isinstance(result, Frame)]
+            (header,) = (result for result in results if isinstance(result, VideoHeader))
+            moments = choose_moments(frames, header.duration)
+            return Decoded(moments, header.size, self.video_type, header.blocks, header.duration)
+        # Most RAW files look like TIFFs, so only the name tells, if there is one.
+        may_be_raw = isinstance(self.source, bytes) or self.source.suffix.lower() in RAW_SUFFIXES
+        still = self.run(read_raw if may_be_raw and not self._is_ordinary() else read_still, fit)
+        return Decoded([Frame(still.picture)], still.size, still.media_type, still.blocks)
+
+    def run(self, decoder: Callable[[bytes, Fit], T], fit: Fit) -> T:
+        """Apply a decoder of pictures to the content, in a helper process unless it is ordinary."""
+        if self._is_ordinary():
+            return decoder(self.content, fit)
+        return isolation.call(decoder, self.content, fit)
+
+    def _is_ordinary(self) -> bool:
+        if self.content.startswith(b"\xff\xd8"):
+            return self.content.count(b"\xff\xda") <= _ORDINARY_JPEG_SCANS
+        return self.content.startswith(PNG_SIGNATURE)
 
 
-def pixels(image: Image.Image, max_side: int | None) -> Image.Image:
-    """What `decode` gives, of a picture that is `opened`."""
-    image.draft(None, size := _fitted(image.size, max_side))
-    picture = _rgb(image).resize(size, Image.Resampling.HAMMING, reducing_gap=3)
-    picture.info.clear()
-    turn = _UPRIGHT.get(_orientation(image))
-    return picture if turn is None else picture.transpose(turn)
+@contextmanager
+def open_media(source: Source) -> Iterator[MediaFile]:
+    """Open a picture or video. Any error in the block becomes an `UnreadableError`."""
+    try:
+        with io.BytesIO(source) if isinstance(source, bytes) else open_regular(source) as file:
+            yield MediaFile(source, file)
+    except Exception as error:
+        name = "the image" if isinstance(source, bytes) else source
+        raise UnreadableError.caused_by(error, name) from None
 
 
+def open_regular(path: str | Path) -> BinaryIO:
+    """Open a file for reading, unless it is a pipe or a device, which may never end."""
+    if not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116
+        raise UnreadableError("is not a regular file", path, is_lasting=False)
+    return Path(path).open("rb")
+
+
+def decode(source: Source, max_side: int | None = None, time: float | None = None) -> Image.Image:
+    """An upright sRGB picture with no transparency, from a file or its bytes.
+
+    Args:
+        max_side: The picture is shrunk, never enlarged, until its longer side is at most this.
+        time: For a video, the frame's time in seconds. By default it is the first.
+
+    Raises:
+        UnreadableError: The file is missing, damaged, too large or of an unknown format.
+    """
+    with open_media(source) as media:
+        if media.video_type:
+            return isolation.call(read_frame, media.source, Fit(max_side), time or 0)
+        return media.decode(Fit(max_side)).frames[0].picture
+
+
+def all_frames(source: Source, max_side: int | None = None) -> list[Image.Image]:
+    """Every frame or page of a picture, upright and in RGBA. A video is refused."""
+    with open_media(source) as media:
+        if media.video_type:
+            raise UnreadableError("is a video")
+        if isinstance(media.source, Path) and media.source.suffix.lower() in RAW_SUFFIXES:
+            return [media.decode(Fit(max_side)).frames[0].picture.convert("RGBA")]
+        return media.run(read_pages, Fit(max_side))
+
+
+def jpeg_of(picture: Image.Image) -> bytes:
+    """An RGB picture as a JPEG file, for showing."""
+    buffer = io.BytesIO()
+    picture.save(buffer, "JPEG", quality=85)
+    return buffer.getvalue()
+
+
+# To go, once their callers have moved.
 def verify(source: Source) -> None:
-    """Raise the error that `decode` would, at a fraction of its cost."""
+    """Use `read_file`."""
     decode(source, 1)
 
 
 def thumbnail(source: Source, side: int = 256) -> bytes:
-    """A JPEG file of the picture that fits in a square of `side` pixels."""
-    buffer = io.BytesIO()
-    decode(source, side).save(buffer, "JPEG", quality=85)
-    return buffer.getvalue()
+    """Use `jpeg_of`."""
+    return jpeg_of(decode(source, side))
 
 
 @contextmanager
 def opened(source: Source) -> Iterator[Image.Image]:
-    """The picture as Pillow opens it. Any error in the block becomes an `UnreadableError`."""
-    try:
-        with _stream(source) as file, Image.open(file, formats=FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            yield image
-    except Exception as error:  # Pillow's decoders raise a dozen types on damaged files.
-        name = source if isinstance(source, str | Path) else "the image"
-        raise UnreadableError(name, _complaint(error)) from None
+    """Use `Facts.media_type`."""
+    from semalign.media.stills import open_image
 
-
-def _stream(source: Source) -> AbstractContextManager[BinaryIO]:
-    """Given a path, Pillow maps an uncompressed TIFF into memory, and scrambles a turned one."""
-    if isinstance(source, str | Path):
-        return Path(source).open("rb")
-    return io.BytesIO(source) if isinstance(source, bytes) else nullcontext(source)
-
-
-def _complaint(error: Exception) -> str:
-    if isinstance(error, Image.DecompressionBombError | Image.DecompressionBombWarning):
-        return f"has more than {MAX_PIXELS:,} pixels: shrink it"
-    if isinstance(error, UnidentifiedImageError):
-        return f"is not a picture in a known format ({', '.join(FORMATS)}): convert or replace it"
-    if isinstance(error, OSError) and error.strerror:
-        return f"cannot be opened: {error.strerror}"
-    return f"is damaged: {error}"
-
-
-def _orientation(image: Image.Image) -> int:
-    try:
-        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except Exception:  # Viewers, too, show a picture whose metadata is broken.
-        return 1
-
-
-def _fitted(size: tuple[int, int], max_side: int | None) -> tuple[int, int]:
-    scale = min(1, max_side / max(size)) if max_side else 1
-    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
-
-
-def _rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        image = _eight_bit(image)
-    if not image.has_transparency_data:
-        image.load()
-        return image if image.mode == "RGB" else image.convert("RGB")  # Which would copy it.
-    canvas = Image.new("RGB", image.size, "white")
-    layer = image.convert("RGBA")
-    canvas.paste(layer, mask=layer)
-    return canvas
-
-
-def _eight_bit(image: Image.Image) -> Image.Image:
-    """Scale deep grey levels, which Pillow's own conversion would clip to white.
-
-    Sensors of 10 or 12 bits are stored in 16 or 32, so white is that of the least depth that fits.
-    """
-    stored, tags = np.asarray(image), getattr(image, "tag_v2", None)
-    if image.mode == "I" and tags and tags.get(ExifTags.Base.SampleFormat, (1,)) == (1,):
-        stored = stored.view(np.uint32)  # Pillow takes unsigned levels for signed.
-    levels = np.nan_to_num(stored.astype(np.float32), posinf=0, neginf=0)
-    whites = [1] if image.mode == "F" else [2**bits - 1 for bits in (8, 10, 12, 16)]
-    if tags and tags.get(ExifTags.Base.BitsPerSample) == (12,):
-        whites = [2**12 - 1]
-    white = next((white for white in whites if white >= levels.max()), levels.max())
-    if "transparency" in image.info:
-        levels[levels == image.info["transparency"]] = white
-    return Image.fromarray((levels.clip(0) * (255 / white)).round().astype(np.uint8))
+    with open_media(source) as media:
+        yield open_image(media.content)[0]

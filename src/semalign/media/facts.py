@@ -1,77 +1,125 @@
-"""All that a source needs of a picture's file, from opening it once."""
+"""What is known of a file, kept so that only new and changed files are opened.
 
-import hashlib
+The cache has two steps, from a path and its stamp to a digest, and from the digest to the facts.
+So a file that was moved is hashed again, but not decoded.
+"""
+
 import os
-import time
-from io import BufferedReader
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
 
-from semalign.media.metadata import embedded
-from semalign.media.perceptual_hash import DECODE_SIDE, perceptual_hash_of
+from pydantic import ConfigDict, TypeAdapter
 
-if TYPE_CHECKING:
-    from semalign.media.decoding import Source
+from semalign.core.cache import Cache
+from semalign.media.metadata import Metadata
 
-ATTEMPTS = 3
+FACTS_VERSION = 1
+"""Raise it when the same file would give other facts."""
+
+_cache = Cache("files", FACTS_VERSION)
 
 
-class Facts(NamedTuple):
-    """A file's SHA-256, look and metadata; or, in `fault`, what follows its name in a message."""
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """All that a source needs to know of a picture's or a video's file.
+
+    Attributes:
+        digest: The SHA-256 of its bytes.
+        perceptual_hash: That of the picture, or of a video's first moment.
+        media_type: What its content is, whatever its name says, such as "image/jpeg".
+        width: In pixels, when it is upright.
+        duration: A video's length in seconds.
+        fault: Why it cannot be used, in words that follow its name; or "".
+        warnings: What was left out of its metadata, in words that follow its name.
+    """
+
+    __pydantic_config__ = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     digest: str = ""
     perceptual_hash: bytes = b""
-    caption: str = ""
-    keywords: str = ""
-    date: str = ""
+    kind: Literal["picture", "video"] = "picture"
+    media_type: str = ""
+    width: int = 0
+    height: int = 0
+    duration: float = 0
+    metadata: Metadata = field(default_factory=Metadata)
     fault: str = ""
+    warnings: tuple[str, ...] = ()
 
 
 def stamp_of(status: os.stat_result) -> str:
-    """What changes with a file. The time of its inode catches tools that restore the other."""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    """What changes when a file does, even if a tool restores its time of modification.
+
+    `st_ctime` is the time of the last change, but on Windows that of creation. There the file's
+    number tells when another was put in its place.
+    """
+    change = status.st_ino if os.name == "nt" else status.st_ctime_ns
+    return f"{status.st_size} {status.st_mtime_ns} {change}"
 
 
-def look_at(source: "Source") -> bytes:
-    """The look that a source's picture would have, of a query."""
+def stamps_of(paths: Iterable[str]) -> dict[str, str]:
+    """The stamp of each path that is a regular file."""
+    stamps = {}
+    for path in paths:
+        with suppress(OSError, ValueError):
+            status = os.stat(path)  # noqa: PTH116
+            if stat.S_ISREG(status.st_mode):
+                stamps[path] = stamp_of(status)
+    return stamps
+
+
+def known_facts(paths: Iterable[str]) -> dict[str, Facts]:
+    """The facts of those files that have not changed since they were read. None is opened."""
+    stamps = stamps_of(paths)
+    keys = {path: _path_key(path) for path in stamps}
+    entries = _cache.get(list(keys.values()))
+    digests = {}
+    for path, key in keys.items():
+        stamp, _, digest = entries.get(key, b"").decode().partition("\n")
+        if stamp == stamps[path]:
+            digests[path] = digest
+    facts = facts_by_digest(digests.values())
+    return {path: facts[digest] for path, digest in digests.items() if digest in facts}
+
+
+def facts_by_digest(digests: Iterable[str]) -> dict[str, Facts]:
+    """The facts of those contents that have been read, under any name."""
+    entries = _cache.get(list(set(digests)))
+    return {digest: _adapter().validate_json(entry) for digest, entry in entries.items()}
+
+
+def remember_facts(path: str, stamp: str, facts: Facts) -> None:
+    """Keep the facts of a file for as long as it has this stamp. Without a stamp, keep nothing."""
+    if stamp:
+        entries = {
+            _path_key(path): f"{stamp}\n{facts.digest}".encode(),
+            facts.digest: _adapter().dump_json(facts, exclude_defaults=True),
+        }
+        _cache.put(entries)
+
+
+def forget_facts(digests: Iterable[str]) -> None:
+    """Remove the captions, positions and other facts of these contents from the cache."""
+    _cache.delete(list(digests))
+
+
+def _path_key(path: str) -> str:
+    return os.path.abspath(path)  # noqa: PTH100
+
+
+@cache
+def _adapter() -> TypeAdapter[Facts]:
+    return TypeAdapter(Facts)
+
+
+# To go, once its callers have moved.
+def look_at(source: str | bytes) -> bytes:
+    """Use `read_file`."""
     from semalign.media.decoding import decode
+    from semalign.media.perceptual_hash import perceptual_hash_of
 
-    return perceptual_hash_of(decode(source, DECODE_SIDE))
-
-
-def examine(path: str) -> tuple[Facts, str]:
-    """A file's facts, and the stamp that they hold for: "" if another try may fare better."""
-    try:
-        for _ in range(ATTEMPTS):
-            with Path(path).open("rb") as file:
-                before = os.fstat(file.fileno())
-                _await_next_tick(before)
-                facts, is_lasting = _read(file)
-                if (stamp := stamp_of(before)) == stamp_of(os.fstat(file.fileno())):
-                    return facts, stamp if is_lasting else ""
-    except OSError as error:
-        return Facts(fault=f"cannot be opened: {error.strerror}"), ""
-    return Facts(fault="keeps changing while it is read"), ""
-
-
-def _await_next_tick(status: os.stat_result) -> None:
-    """Two writes within one tick of the file system's clock leave the same stamp."""
-    tick = 0.02 if status.st_ctime_ns % 10**9 else 2
-    if 0 <= (age := time.time() - status.st_ctime) < tick:
-        time.sleep(tick - age)
-
-
-def _read(file: BufferedReader) -> tuple[Facts, bool]:
-    from semalign.media.decoding import UnreadableError, opened, pixels
-
-    try:
-        with opened(file) as image:
-            look = perceptual_hash_of(pixels(image, DECODE_SIDE))
-            caption, keywords, date = embedded(image)
-    except UnreadableError as error:
-        cause = error.__context__  # A lack of memory or a lost drive is not the file's fault.
-        is_passing = isinstance(cause, MemoryError) or getattr(cause, "errno", None)
-        return Facts(fault=error.complaint), not is_passing
-    file.seek(0)
-    digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return Facts(digest, look, caption, "\n".join(keywords), date), True
+    return perceptual_hash_of(decode(source, 128))

@@ -1,141 +1,251 @@
-"""The description, keywords and date that photo managers write into XMP, IPTC and EXIF."""
+"""What a file says of its picture, and which statement counts where there are several."""
 
-import datetime
 import re
 import string
-from collections.abc import Iterable
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
+from semalign.media.dates import date_in_name
+from semalign.media.places import Place, Position, place_of
 
-    from PIL import Image
+MAX_CAPTION_LENGTH = 100_000
+MAX_NAME_LENGTH = 200
+"""Of a keyword, or the name of a person, camera or place."""
+MAX_KEYWORDS = 1_000
 
-MAX_XMP = 16 * 2**20
-
-_DC = "{http://purl.org/dc/elements/1.1/}"
-_ITEM = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}li"
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
-_DATES = (
-    "{http://ns.adobe.com/exif/1.0/}DateTimeOriginal",
-    "{http://ns.adobe.com/photoshop/1.0/}DateCreated",
-    "{http://ns.adobe.com/xap/1.0/}CreateDate",
-)
+_LARGEST_UTC_OFFSET = timedelta(hours=14, minutes=30)
+_BOOKKEEPING_ROOTS = ("darktable", "_Digikam_Internal_Tags_")
 
 _BOILERPLATE = re.compile(
     r"<[^<]*>|<\?xml.*|\{.*\}|dcim[\\/].*|(maker|imagej|creator)[:=].*|lead technologies.*"
     r"|my beautiful picture|(back|front) camera|no description|autosave-file vom.*"
-    r"|(created|processed|edited|made) (with|by) (the )?"
+    r"|(binary|user) comments?|(created|processed|edited|made) (with|by) (the )?"
     r"(gimp|vsco|snapseed|picsart|moldiv|photopea).*"
-    r"|\S+\.(jpe?g|png|tiff?|heic|dng)",
-    re.I | re.DOTALL,
+    r"|\S+\.(jpe?g|png|tiff?|heic|dng)"
+    r"|(\s*[\w-]+ ?[:=][^;]*;){3}.*"  # A phone's settings, as in "filter: 0; hdr: 1; ..."
+    r"|.*[\x00-\x08\x0e-\x1f].*",  # Binary data
+    re.IGNORECASE | re.DOTALL,
 )
 _WORD = re.compile(rf"[^\s{re.escape(string.punctuation)}]+")
-_CAMERA_WORDS = re.compile(
+_CAMERA_WORD = re.compile(
     r"olympus|sony|konica|minolta|samsung|sanyo|kodak|nikon|canon|pentax|fujifilm|casio|ricoh|benq"
-    r"|panasonic|leica|gopro|dji|digital|still|camera|dsc|csc|img|pictures?|image|photo|exif|jpeg"
-    r"|ge|hp|photosmart|toshiba|fuji|vluu|digimax|kenox|cameringo"
+    r"|panasonic|leica|gopro|dji|ge|hp|photosmart|toshiba|fuji|vluu|digimax|kenox|cameringo|lumix"
+    r"|vivitar|polaroid|agfaphoto|rollei|praktica|medion|coolpix|finepix|easyshare|pixpro|oplus"
+    r"|digital|still|camera|cam|camcorder|dsc|csc|dcf|dcim|img|pictures?|image|photo|exif|jpeg"
     r"|default|untitled|screenshot|description|applemark|[a-z]*\d[a-z\d]*"
     r"|dav|sdr|hdr|mde|cof|ptr|rbt|btr|fbt|nor|oznor|smart|raw"  # Huawei's shooting modes
 )
+_CAMERA_KIND = re.compile(r"\b(action|sports?|dash|trail|zoom|video) (?=(digital )?cam)")
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    """What one file, or one block of metadata in it, says of a picture or video.
+
+    Attributes:
+        description: None where it is silent, and "" where the caption was cleared.
+        keywords: None where it is silent, and () where they were cleared.
+        taken: When the shutter opened, as a timestamp of `media.dates`.
+        created: When the picture was digitised or its file made. A video's is in UTC.
+        modified: When the file was last edited.
+        rating: Stars from 1 to 5, 0 for none, or -1 for a rejected picture.
+        people: The names of the faces.
+        live_id: The identifier that the two files of a Live Photo share.
+        sidecar_for: The extension of the picture that a side file describes, such as "jpg".
+    """
+
+    description: str | None = None
+    title: str = ""
+    keywords: tuple[str, ...] | None = None
+    taken: str = ""
+    created: str = ""
+    modified: str = ""
+    position: Position | None = None
+    place: Place | None = None
+    camera: str = ""
+    rating: int | None = None
+    people: tuple[str, ...] = ()
+    live_id: str = ""
+    sidecar_for: str = ""
+
+    @property
+    def caption(self) -> str:
+        """The description, or else the title."""
+        return self.description or self.title
+
+    @property
+    def timestamp(self) -> str:
+        """The best of its dates, with the time of day where that is known."""
+        return self.taken or self.created or self.modified
+
+    @property
+    def date(self) -> str:
+        """The day of `timestamp`, as YYYY-MM-DD."""
+        return self.timestamp[:10]
+
+    def columns(self) -> dict[str, str]:
+        """The filled ones of date, city, state, country, camera, rating and people."""
+        cells = {
+            "date": self.date,
+            **(self.place or Place())._asdict(),
+            "camera": self.camera,
+            "rating": str(self.rating or ""),
+            "people": "|".join(self.people),
+        }
+        return {name: cell for name, cell in cells.items() if cell}
+
+
+def combine(own: Metadata, side_files: Sequence[Metadata] = (), name: str = "") -> Metadata:
+    """All that is known of a picture, from its own metadata, its side files and its name.
+
+    Side files hold a user's later work, so they come first, in the order given. Only for the date
+    the camera comes first, then the side files, then the name, and last the time of an edit.
+    """
+    merged = overlay([*side_files, own])
+    if merged.position != own.position:
+        merged = with_place(merged)
+    return replace(merged, taken=own.taken or _date_without_camera_time(own, side_files, name))
+
+
+def overlay(layers: Sequence[Metadata]) -> Metadata:
+    """Each field from the first layer that speaks of it."""
+    values: dict[str, Any] = {}
+    for layer in layers:
+        was_caption_cleared = values.get("description") == ""
+        for name, silence in _SILENCE.items():
+            value = getattr(layer, name)
+            if value != silence and not (name == "title" and was_caption_cleared):
+                values.setdefault(name, value)
+    return Metadata(**values)
+
+
+_SILENCE = {field.name: field.default for field in fields(Metadata)}
+
+
+def with_place(metadata: Metadata) -> Metadata:
+    """With the place of its position. Without a position, a place that was typed in stays."""
+    if metadata.position is None:
+        return metadata
+    return replace(metadata, place=place_of(metadata.position))
+
+
+def within_limits(metadata: Metadata) -> tuple[Metadata, list[str]]:
+    """The metadata without its oversized texts, and a warning for each kind that was dropped."""
+    warnings = []
+    changes: dict[str, Any] = {}
+    for field in ("description", "title"):
+        if len(getattr(metadata, field) or "") > MAX_CAPTION_LENGTH:
+            changes[field] = _SILENCE[field]
+            warnings.append(
+                f"has a {field} of more than {MAX_CAPTION_LENGTH:,} characters, which is left out"
+            )
+    for field in ("keywords", "people"):
+        names = getattr(metadata, field) or ()
+        kept = tuple(name for name in names if len(name) <= MAX_NAME_LENGTH)[:MAX_KEYWORDS]
+        if kept != names:
+            changes[field] = kept
+            warnings.append(
+                f"has more than {MAX_KEYWORDS:,} {field}, or some of more than "
+                f"{MAX_NAME_LENGTH} characters, which are left out"
+            )
+    return replace(metadata, **changes), warnings
+
+
+def first_caption(texts: Iterable[str], camera: str = "") -> str:
+    """The first text that says more than a camera or an editor does of itself; or ""."""
+    for text in map(str.strip, texts):
+        if len(text) > MAX_CAPTION_LENGTH or not _is_boilerplate(text, camera):
+            return text
+    return ""
+
+
+def clean_keywords(flat: Iterable[str], paths: Iterable[Sequence[str]] = ()) -> tuple[str, ...]:
+    """The keywords of a flat list and the leaves of a hierarchy, without a tool's bookkeeping.
+
+    >>> clean_keywords(["darktable", "exported"], [["darktable", "exported"], ["Animals", "Cat"]])
+    ('Cat',)
+    """
+    flat_paths = [keyword.split("|") for keyword in flat]
+    bookkeeping = set()
+    users_paths = []
+    for path in paths:
+        if _is_bookkeeping(path):
+            bookkeeping.update(path)
+        else:
+            users_paths.append(path)
+    # A tool repeats each level of its paths in the flat list, where only they tell whose it is.
+    bookkeeping.difference_update(*users_paths)
+    keywords = [word for path in flat_paths if not _is_bookkeeping(path) for word in path]
+    keywords += [path[-1] for path in users_paths]
+    return distinct_names(word for word in keywords if word not in bookkeeping)
+
+
+def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
+    """Each name once, with single spaces."""
+    tidy = (" ".join(name.split()) for name in names)
+    return tuple(dict.fromkeys(name for name in tidy if name))
+
+
+def camera_name(make: str, model: str) -> str:
+    """The make and model as one name. Many models already start with their maker's first word."""
+    make_words = make.split()
+    model_words = model.split()
+    if make_words and model.strip().lower().startswith(make_words[0].lower()):
+        make_words = []
+    return " ".join(make_words + model_words)[:MAX_NAME_LENGTH]
+
+
+def typed_place(city: str, state: str, country: str) -> Place | None:
+    """The place that a user typed into a photo manager, if any."""
+    names = [name.strip()[:MAX_NAME_LENGTH] for name in (city, state, country)]
+    return Place(*names) if any(names) else None
+
+
+def _date_without_camera_time(own: Metadata, side_files: Sequence[Metadata], name: str) -> str:
+    dates = [own.created]
+    dates += [side_file.taken for side_file in side_files]
+    dates += [side_file.created for side_file in side_files]
+    stated = next(filter(None, dates), "")
+    named = date_in_name(name)
+    if "T" in stated and "T" in named:
+        # Videos and Takeout state UTC. A name that gives the same moment has the local time.
+        offset = datetime.fromisoformat(stated[:19]) - datetime.fromisoformat(named)
+        if abs(offset) <= _LARGEST_UTC_OFFSET:
+            return named
+    return stated or named
+
+
+def _is_boilerplate(text: str, camera: str) -> bool:
+    if _BOILERPLATE.fullmatch(text):
+        return True
+    words = _WORD.findall(_CAMERA_KIND.sub("", text.lower()))
+    if words and all(word.isdigit() for word in words):
+        return False
+    cameras_own = _WORD.findall(camera.lower())
+    return all(word in cameras_own or _CAMERA_WORD.fullmatch(word) for word in words)
+
+
+def _is_bookkeeping(path: Sequence[str]) -> bool:
+    return len(path) > 1 and path[0] in _BOOKKEEPING_ROOTS
+
+
+# To go, once their callers have moved.
+MAX_XMP = 16 * 2**20
 
 
 class Description(NamedTuple):
+    """Use `Metadata`."""
+
     caption: str = ""
     keywords: tuple[str, ...] = ()
     date: str = ""
 
 
-def embedded(image: "Image.Image") -> Description:
-    """Each field from the first of XMP, IPTC and EXIF that has it, of a picture that is loaded."""
-    found, camera = [Description()], ""
-    with suppress(Exception):  # Viewers, too, show a picture whose metadata is broken.
-        camera = " ".join(_text(image.getexif().get(tag)) for tag in (271, 272))
-    with suppress(Exception):
-        found.append(from_xmp(image.info["xmp"][:MAX_XMP], camera))
-    for read in (_from_iptc, _from_exif):
-        with suppress(Exception):
-            found.append(read(image, camera))
-    found.append(Description(first_caption([_text(image.info.get("Description"))], camera)))
-    return Description(*(max(field, key=bool) for field in zip(*found, strict=True)))
+def from_xmp(packet: bytes) -> Description:
+    """Use `parse_xmp`."""
+    from semalign.media.xmp import parse_xmp
 
-
-def from_xmp(packet: bytes, camera: str = "") -> Description:
-    from defusedxml.ElementTree import fromstring
-
-    root = fromstring(packet.strip(b"\0 \r\n"))
-    return Description(
-        first_caption([*_values(root, f"{_DC}description"), *_values(root, f"{_DC}title")], camera),
-        _keywords(_values(root, f"{_DC}subject")),
-        _date(value for name in _DATES for value in _values(root, name)),
-    )
-
-
-def _values(root: "Element", name: str) -> list[str]:
-    """A property is an attribute, an element or a list, in which the default language leads."""
-    values = [node.attrib[name] for node in root.iter() if name in node.attrib]
-    for node in root.iter(name):
-        items = sorted(node.iter(_ITEM), key=lambda item: item.get(_LANGUAGE) != "x-default")
-        values += [item.text or "" for item in items or [node]]
-    return values
-
-
-def _from_iptc(image: Any, camera: str) -> Description:
-    from PIL.IptcImagePlugin import getiptcinfo
-
-    fields = getiptcinfo(image) or {}
-
-    def texts(number: int) -> list[str]:
-        values = fields.get((2, number), [])
-        return [_text(value) for value in (values if isinstance(values, list) else [values])]
-
-    return Description(first_caption(texts(120), camera), _keywords(texts(25)), _date(texts(55)))
-
-
-def _from_exif(image: "Image.Image", camera: str) -> Description:
-    from PIL.ExifTags import IFD, Base
-
-    exif = image.getexif()
-    title, comment, keywords = (
-        bytes(exif.get(tag, b"")).decode("utf-16-le", "ignore").rstrip("\0")
-        for tag in (Base.XPTitle, Base.XPComment, Base.XPKeywords)
-    )
-    # Some programs put the date beside the main tags.
-    dates = (tags.get(Base.DateTimeOriginal) for tags in (exif.get_ifd(IFD.Exif), exif))
-    return Description(
-        first_caption([_text(exif.get(Base.ImageDescription)), comment, title], camera),
-        _keywords(keywords.split(";")),
-        _date(map(_text, dates)),
-    )
-
-
-def _text(value: object) -> str:
-    """These fields name no encoding. Pillow takes EXIF for Latin-1; today's tools write UTF-8."""
-    if not isinstance(value, str | bytes):
-        return ""
-    with suppress(UnicodeError):
-        value = (value.encode("latin-1") if isinstance(value, str) else value).decode()
-    return (value if isinstance(value, str) else value.decode("cp1252", "replace")).split("\0")[0]
-
-
-def first_caption(texts: Iterable[str], camera: str = "") -> str:
-    """The first text that says more than a camera or an editor does of itself."""
-    own = set(_WORD.findall(camera.lower()))
-    for text in map(str.strip, texts):
-        words = set(_WORD.findall(text.lower())) - own
-        if not _BOILERPLATE.fullmatch(text) and not all(map(_CAMERA_WORDS.fullmatch, words)):
-            return text
-    return ""
-
-
-def _keywords(words: Iterable[str]) -> tuple[str, ...]:
-    return tuple(filter(None, (" ".join(word.split()) for word in words)))
-
-
-def _date(texts: Iterable[str]) -> str:
-    for text in texts:
-        if parts := re.match(r"\s*(\d{4})\D?(\d\d)\D?(\d\d)", text):
-            with suppress(ValueError):  # A camera whose clock was never set writes zeros.
-                return datetime.date(*map(int, parts.groups())).isoformat()
-    return ""
+    found = parse_xmp(packet)
+    return Description(found.caption, found.keywords or (), found.date)

@@ -1,0 +1,255 @@
+"""Decoding videos through PyAV: a few frames that stand for the whole, found without decoding it.
+
+A first pass reads the packets' times and sizes. Encoders put a keyframe, or at least a very large
+packet, where the scene changes, and a keyframe can be decoded alone. So only those are decoded,
+and other frames only where there is none for some seconds.
+"""
+
+import io
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from semalign.media.dates import timestamp_in
+from semalign.media.embedded import Blocks
+from semalign.media.formats import UnreadableError, check_size
+from semalign.media.metadata import Metadata, camera_name, clean_keywords, first_caption
+from semalign.media.pixels import Fit, Size, upright, upright_size
+from semalign.media.places import Position, position_of
+
+if TYPE_CHECKING:
+    from av import VideoFrame, VideoStream
+    from av.container import InputContainer
+
+MAX_MOMENTS = 100
+MOMENT_SECONDS = 3
+"""The usual time between moments. It grows where that would give more than `MAX_MOMENTS`."""
+SCENE_CHANGE = 20
+"""The mean difference of two frames' levels, at 16 × 16, from which the scene has changed."""
+MAX_FRAME_PIXELS = 40_000_000
+MAX_HOURS = 24
+
+_OPTIONS = {
+    # Playlists and scripts are formats too, and name other files and addresses to open.
+    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,asf",
+    "protocol_whitelist": "none",
+    "max_pixels": str(MAX_FRAME_PIXELS),
+    "export_xmp": "1",
+}
+_ORIENTATION_OF_ANGLE = {90: 8, 180: 3, 270: 6}
+_TIME_TOLERANCE = 0.002
+
+
+class Frame(NamedTuple):
+    """An upright RGB picture, and its time in seconds if it is from a video."""
+
+    picture: Image.Image
+    time: float | None = None
+
+
+@dataclass(frozen=True)
+class VideoHeader:
+    """A video's upright size, its length in seconds, and its metadata."""
+
+    size: Size
+    duration: float
+    blocks: Blocks
+
+
+class _Packet(NamedTuple):
+    time: float
+    size: int
+    is_keyframe: bool
+
+
+def read_video(source: Path | bytes, fit: Fit) -> Iterator[Frame | VideoHeader]:
+    """The frames from which `choose_moments` picks, in order, and last the header."""
+    with open_video(source) as (container, stream):
+        packets, duration = _scan(container, stream)
+        stream.codec_context.skip_frame = "NONREF"  # No other frame needs those.
+        size = None
+        for start, plan in groupby(_plan(packets, duration), key=lambda step: step[0]):
+            times = [time for _, time in plan]
+            for frame in _frames_at(container, stream, start, times):
+                size = size or upright_size(display_size(frame, stream), orientation_of(frame))
+                yield _rendered(frame, container, stream, fit)
+        if size is None:
+            raise UnreadableError("is damaged: none of its frames can be decoded")
+        yield VideoHeader(size, round(duration, 3), _blocks(container.metadata))
+
+
+def choose_moments(frames: list[Frame], duration: float) -> list[Frame]:
+    """The frames at which the scene changes, and one every few seconds; no blank ones."""
+    miniatures = [np.asarray(frame.picture.resize((16, 16)), np.int16) for frame in frames]
+    showing = [row for row, levels in enumerate(miniatures) if np.ptp(levels) > SCENE_CHANGE]
+    kept = showing[:1] or [0]
+    for row in showing[1:]:
+        elapsed = (frames[row].time or 0) - (frames[kept[-1]].time or 0)
+        change = np.abs(miniatures[row] - miniatures[kept[-1]]).mean()
+        if change > SCENE_CHANGE or elapsed >= _interval(duration) - _TIME_TOLERANCE:
+            kept.append(row)
+    spread = np.linspace(0, len(kept) - 1, min(len(kept), MAX_MOMENTS)).round().astype(int)
+    return [frames[kept[place]] for place in spread]
+
+
+def read_frame(source: Path | bytes, fit: Fit, time: float) -> Image.Image:
+    """The frame that shows at a time, or the last one."""
+    with open_video(source) as (container, stream):
+        for frame in _frames_at(container, stream, time, [time]):
+            return _rendered(frame, container, stream, fit).picture
+    raise UnreadableError(f"has no frame at {time:g} seconds")
+
+
+@contextmanager
+def open_video(source: Path | bytes) -> Iterator[tuple["InputContainer", "VideoStream"]]:
+    """The container and its picture stream. FFmpeg gets an open file, and may open nothing."""
+    import av
+
+    file = io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
+    with file, av.open(file, "r", options=_OPTIONS, metadata_errors="ignore") as container:
+        cover_art = av.stream.Disposition.attached_pic
+        streams = [one for one in container.streams.video if not one.disposition & cover_art]
+        if not streams:
+            raise UnreadableError("has no picture stream")
+        stream = streams[0]
+        if stream.codec_context is None:
+            raise UnreadableError("has pictures in a codec that cannot be decoded")
+        check_size(stream.width, stream.height, MAX_FRAME_PIXELS)
+        stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+        yield container, stream
+
+
+def seek(container: "InputContainer", stream: "VideoStream", time: float) -> None:
+    """Go to the last keyframe at or before a time."""
+    offset = (start_of(container) + time + _TIME_TOLERANCE) / float(stream.time_base or 1)
+    container.seek(int(offset), stream=stream)
+
+
+def start_of(container: "InputContainer") -> float:
+    """The timestamp, in seconds, that a player shows as 0:00."""
+    return (container.start_time or 0) / 1e6
+
+
+def display_size(frame: "VideoFrame", stream: "VideoStream") -> Size:
+    """A frame's size in square pixels, before it is turned."""
+    aspect = stream.sample_aspect_ratio or 1
+    width = round(frame.width * aspect) if 1 / 4 <= aspect <= 4 else frame.width
+    return max(width, 1), frame.height
+
+
+def orientation_of(frame: "VideoFrame") -> int:
+    """The EXIF orientation that stands for the rotation of a frame's display matrix."""
+    return _ORIENTATION_OF_ANGLE.get(frame.rotation % 360, 1)
+
+
+def _interval(duration: float) -> float:
+    return max(MOMENT_SECONDS, duration / MAX_MOMENTS)
+
+
+def _scan(container: "InputContainer", stream: "VideoStream") -> tuple[list[_Packet], float]:
+    """The picture stream's packets in order of time, and the true duration. Nothing is decoded."""
+    stated = (container.duration or 0) / 1e6
+    if stated > MAX_HOURS * 3600:
+        raise UnreadableError(f"claims to last more than {MAX_HOURS} hours")
+    start = start_of(container)
+    packets = []
+    duration = 0.0
+    for packet in container.demux():
+        ticks = packet.dts if packet.pts is None else packet.pts
+        if ticks is None or not packet.size:
+            continue
+        tick = float(packet.time_base)
+        time = ticks * tick - start
+        duration = max(duration, time + (packet.duration or 0) * tick)
+        if packet.stream.index == stream.index:
+            packets.append(_Packet(time, packet.size, packet.is_keyframe))
+    if not packets or duration < 0.95 * stated - 0.5:
+        raise UnreadableError(f"is damaged: it ends after {duration:.0f} of {stated:.0f} seconds")
+    return sorted(packets), duration
+
+
+def _plan(packets: list[_Packet], duration: float) -> Iterator[tuple[float, float]]:
+    """For each frame to decode: the time of the keyframe that it depends on, and its own."""
+    interval = _interval(duration)
+    keyframe_size = median([packet.size for packet in packets if packet.is_keyframe] or [0])
+    cut_size = max(keyframe_size / 4, 5 * median(packet.size for packet in packets))
+    keyframe_time = 0.0
+    last_time = -np.inf
+    for packet in packets:
+        if packet.is_keyframe:
+            keyframe_time = packet.time
+        may_be_cut = packet.is_keyframe or packet.size > cut_size
+        wait = interval / 4 if may_be_cut else interval
+        # A trimmed video keeps frames before its start, which are not shown.
+        if packet.time >= max(last_time + wait, 0) - _TIME_TOLERANCE:
+            last_time = packet.time
+            yield keyframe_time, packet.time
+
+
+def _frames_at(
+    container: "InputContainer", stream: "VideoStream", start: float, times: list[float]
+) -> Iterator["VideoFrame"]:
+    """Decode from the keyframe before `start`, and give the first frame from each of the times."""
+    seek(container, stream, start)
+    waiting = list(times)
+    unsent = None
+    for frame in container.decode(stream):
+        time = _time_of(frame, container) + _TIME_TOLERANCE
+        unsent = frame if time < waiting[0] else None
+        if unsent is None:
+            yield frame
+            waiting = [later for later in waiting if later > time]
+            if not waiting:
+                return
+    if unsent is not None:
+        yield unsent
+
+
+def _time_of(frame: "VideoFrame", container: "InputContainer") -> float:
+    return max(0, (frame.time or 0) - start_of(container))
+
+
+def _rendered(
+    frame: "VideoFrame", container: "InputContainer", stream: "VideoStream", fit: Fit
+) -> Frame:
+    width, height = fit(display_size(frame, stream))
+    picture = frame.to_image(width=width, height=height, interpolation="AREA")  # type: ignore[no-untyped-call]
+    return Frame(upright(picture, orientation_of(frame)), round(_time_of(frame, container), 3))
+
+
+def _blocks(metadata: Mapping[str, Any]) -> Blocks:
+    """Apple and Android put their own prefixes before the usual names."""
+    tags = {
+        re.sub(r"^com\.(apple\.quicktime|android)\.", "", name.lower()): value
+        for name, value in metadata.items()
+    }
+
+    def text(*names: str) -> str:
+        return next((tags[name] for name in names if tags.get(name)), "")
+
+    camera = camera_name(text("make", "manufacturer"), text("model"))
+    native = Metadata(
+        description=first_caption([text("description"), text("comment")], camera) or None,
+        title=first_caption([text("title")], camera),
+        keywords=clean_keywords(re.split("[,;]", text("keywords"))) or None,
+        taken=timestamp_in(text("creationdate")) or timestamp_in(text("date")),
+        created=timestamp_in(text("creation_time")),
+        position=_position(text("location.iso6709", "location")),
+        camera=camera,
+        live_id=text("content.identifier"),
+    )
+    return Blocks(xmp=text("xmp").encode(), native=native)
+
+
+def _position(text: str) -> Position | None:
+    """From ISO 6709 in degrees, as in "+38.7139-009.1394+045.000/"."""
+    found = re.match(r"([+-]\d+\.?\d*)([+-]\d+\.?\d*)", text)
+    return position_of(float(found[1]), float(found[2])) if found else None
