@@ -1,4 +1,4 @@
-# docs/parameters.md describes every key.
+# docs/projects.md describes the top-level keys, and tells where each section is described.
 
 source: data/emoji  # a folder or file; its layout is recognised
 seed: 0
@@ -12,11 +12,13 @@ classifier: logistic  # logistic, kernel
 class_names: false  # true lets a joint encoder's reading of the class names inform the SMNs
 similarity: dot  # dot, kl, correlation, or a list for training folds to pick from
 kl_floor: 0.001
+sharpening: 1  # the power of the image SMNs, or a list for training folds to pick from
 out_of_fold: true
 transductive: false  # true lets LDA or TF-IDF learn from test texts too
 # Also: tti, mmdt, gfk, dt_symm, dt_asymm, mcu, dcca, acmr, dscmr, clip4cmr, mlp
 baselines: [random, qbse, text_swap, cca, sm, scm, ma, zero_shot]
-outside: {}  # your own methods, as name: embeddings.npz
+own: {}  # your own classes, as name: {file: ridge.py, class: Ridge, alpha: 1}
+outside: {}  # the results of methods that ran elsewhere, as name: embeddings.npz
 on_bad_item: fail  # fail, skip
 min_class_size: 5
 
@@ -105,6 +107,7 @@ evaluate:
 # Methods. Where a value may be a list, cross-validation on training items picks from it.
 
 ris:
+  text_pull: 0  # the pull toward the class's mean text, or a list
   strategy: interpolation  # interpolation, classification
   weights: smn  # smn, logistic, svm, gp
   missing_text: image  # image, nearest, unregularised

@@ -64,7 +64,7 @@ class Runs:
         baselines = [method] if method in BASELINES else []
         params = _params(options) | {"source": str(self.source), "baselines": baselines}
         (self._runner.folder / paths.PARAMS).write_text(yaml.safe_dump(params))
-        self._runner.run(f"evaluate{'_baseline' if baselines else ''}@{method}")
+        self._runner.run(f"baseline@{method}" if baselines else f"evaluate@{method}")
         with chdir(self._runner.folder):
             chosen = getattr(load_method(paths.METHODS, method), "chosen_", {})
             return {"chosen": chosen} | {

@@ -7,7 +7,8 @@ from pathlib import Path
 
 # A queued experiment runs in a copy of the project, while the installed package still points at
 # the workspace. Importing that one would put another revision's results into the run cache.
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "src"))
+# This takes the place of the working directory, so no stage imports code that DVC does not watch.
+sys.path[0] = str(Path(__file__).resolve().parents[1] / "src")
 
 if __name__ == "__main__":
     # A short stage spends a third of its time searching its libraries' objects for cycles, while

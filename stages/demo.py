@@ -1,4 +1,4 @@
-"""Build the emoji corpus, if it is the source."""
+"""The stage `demo`."""
 
 from semalign.core.files import write_text
 from semalign.lab.pipeline import paths
@@ -6,6 +6,7 @@ from semalign.lab.pipeline.params import Params
 
 
 def main(params: Params) -> None:
+    """Build the emoji corpus, if it is the source."""
     if params.source.resolve().is_relative_to(paths.EMOJI.resolve()):
         from semalign.lab.datasets.emoji import build_emoji_corpus
 

@@ -1,13 +1,19 @@
-"""Complete the model, by naming each of its parts' contents."""
+"""The stage `model`."""
 
-from semalign.core.files import read_tree
-from semalign.index.manifest import Manifest
+from semalign.index.stored_model import write_model_record
+
 from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.inputs import is_fitted
+from semalign.lab.pipeline.matrices import read_matrices
 from semalign.lab.pipeline.params import Params
+from semalign.lab.pipeline.results import remove_dropped
 from semalign.sources.options import SourceOptions
 
 
 def main(params: Params) -> None:
-    classes, options = read_tree(paths.LABELS)["classes"], params.build(SourceOptions, "ingest")
-    methods = [name for name in params.fitted_methods if read_tree(paths.method(name))]
-    Manifest.of(paths.MODEL, classes, methods, options.get_params()).write(paths.MODEL)
+    """Complete the model with model.json, which lists its parts and their digests."""
+    remove_dropped(paths.METHODS, params.fitted_methods)
+    classes = read_matrices(paths.TRAINING, "classes")["classes"].tolist()
+    methods = [name for name in params.fitted_methods if is_fitted(paths.method(name))]
+    options = params.build(SourceOptions, "ingest").get_params()
+    write_model_record(paths.MODEL, classes, methods, options)

@@ -1,27 +1,23 @@
-"""Bring an outside method's file into a queued experiment, which has only what Git tracks."""
+"""The stages `outside@NAME`."""
 
-import os
-import shutil
-from pathlib import Path
-
-from semalign.core.errors import InputError
-from semalign.core.files import write_text
-from semalign.lab.pipeline import paths
+from semalign.lab.evaluation.outside import SplitMismatchError, read_outside
+from semalign.lab.evaluation.protocol import Protocol
 from semalign.lab.pipeline.params import Params
+from semalign.lab.pipeline.results import (
+    read_held_out,
+    read_truth,
+    write_evaluation,
+    write_left_out,
+)
 
 
 def main(params: Params, name: str) -> None:
+    """Score the file of a method that ran elsewhere, unless it was made for another split."""
+    protocol = params.build(Protocol, "evaluate")
     path = (params.outside or {})[name]
-    workspace = Path(os.environ.get("DVC_ROOT", ".")).resolve()
-    if not (original := workspace / path).exists() and not path.exists():
-        raise InputError(f"outside.{name}: there is no {path}")
-    is_tracked = path.exists() and path.resolve().is_relative_to(Path.cwd())
-    if path.resolve() != original.resolve() and not is_tracked:
-        if not path.resolve().is_relative_to(workspace / ".dvc/tmp"):
-            raise InputError(
-                f"outside.{name}: a queued experiment cannot reach {path}: make it absolute"
-            )
-        shutil.rmtree(path, ignore_errors=True)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        (shutil.copytree if original.is_dir() else shutil.copyfile)(original, path)
-    write_text(paths.DATA / "outside" / name, f"{path}\n")
+    try:
+        embeddings = read_outside(path, read_held_out(), protocol, read_truth())
+    except SplitMismatchError as error:
+        write_left_out(name, f"as its file does not fit this split ({error})")
+    else:
+        write_evaluation(name, embeddings, protocol, tuned={})

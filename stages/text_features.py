@@ -1,33 +1,42 @@
-"""Turn every text into topic shares or weighted words, unless it already has features."""
+"""The stage `text_features`."""
 
 import numpy as np
 
 from semalign.core.features import Features
-from semalign.core.files import read_json, read_tree, write_tree
+from semalign.core.files import read_json
 from semalign.encoders.encoder import TextEncoder
-from semalign.encoders.neural import NeuralImageEncoder
+from semalign.encoders.neural import NeuralImageEncoder, NeuralTextEncoder
 from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.inputs import use_precomputed_features, write_features, write_unfitted
 from semalign.lab.pipeline.params import Params
-from semalign.lab.pipeline.ready_features import pass_on_ready_features
 
 
 def main(params: Params) -> None:
-    if pass_on_ready_features("text"):
+    """Give every text its topic shares, its weighted words, or a pretrained network's vector."""
+    stored = read_json(paths.TEXTS)
+    ids = stored["id"]
+    texts = stored["text"]
+    if use_precomputed_features("text", ids):
         return
-    texts = read_json(paths.TEXTS)
     if not any(texts):
-        Features.blank(np.zeros(len(texts), bool)).save(paths.features("text"))
-        _write_text_half()
+        write_features("text", ids, Features.blank(np.zeros(len(ids), bool)), encoder="")
+        store_query_encoder(params)
         return
-    encoder = TextEncoder.load(paths.TOPICS)
-    encoder.transform(texts).save(paths.features("text"))
+    encoder: TextEncoder
+    if params.text_encoder == "neural":
+        encoder = params.build(NeuralTextEncoder, "neural_text").pinned()
+    else:
+        encoder = TextEncoder.load(paths.TOPICS)
+    write_features("text", ids, encoder.transform(texts), params.text_encoder)
     encoder.save(paths.encoder("text"))
 
 
-def _write_text_half() -> None:
-    """Words can still find pictures through the other half of a joint image encoder."""
-    file = paths.neural_encoder("image")
-    if read_tree(file) and (half := NeuralImageEncoder.load(file).text_half()):
-        half.save(paths.encoder("text"))
+def store_query_encoder(params: Params) -> None:
+    """Without any caption, words can still find pictures through a joint model's text half."""
+    text_half = None
+    if params.image_encoder == "neural":
+        text_half = params.build(NeuralImageEncoder, "neural_image").pinned().text_half()
+    if text_half:
+        text_half.save(paths.encoder("text"))
     else:
-        write_tree(paths.encoder("text"), None)
+        write_unfitted(paths.encoder("text"))

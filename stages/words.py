@@ -5,28 +5,28 @@ from typing import Any
 import numpy as np
 
 from semalign.core.arrays import sample_rows
-from semalign.core.features import Features
-from semalign.core.files import read_json, read_tree, write_json
+from semalign.core.files import write_json
 from semalign.core.ranking import Hits
 from semalign.index.manifest import Manifest
 from semalign.index.model import Model
-from semalign.index.rows import items_of
 from semalign.lab.evaluation.protocol import Protocol
 from semalign.lab.evaluation.statistics import interval, resampled_means
 from semalign.lab.methods.tasks import Task
 from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.inputs import read_catalogue, read_features, read_training_rows
+from semalign.lab.pipeline.matrices import read_matrices
 from semalign.lab.pipeline.params import Params
 from semalign.search.scoring import MAX_PICTURES, hold_out
 
 
 def main(params: Params) -> None:
-    image, captions = Features.load(paths.features("image")), read_json(paths.CAPTIONS)
-    items = items_of(read_json(paths.TABLE)["columns"], captions=list(map(tuple, captions)))
-    held_out = read_tree(paths.HELD_OUT)["queries"]
-    held_out = held_out[np.array([bool(captions[row]) for row in held_out], bool)]
+    image = read_features("image")
+    items = read_catalogue()
+    held_out = read_matrices(paths.HELD_OUT)["query_rows"]
+    held_out = held_out[np.array([bool(items[row].captions) for row in held_out], bool)]
     training, held_out = (
         rows[sample_rows(len(rows), MAX_PICTURES, params.seed)]
-        for rows in (r[image.present[r]] for r in (read_tree(paths.TRAINING)["rows"], held_out))
+        for rows in (r[image.present[r]] for r in (read_training_rows(), held_out))
     )
     rows = np.concatenate([training, held_out])
     model = Model(paths.MODEL, Manifest.of(paths.MODEL, [], [], {}))

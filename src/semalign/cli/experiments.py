@@ -1,6 +1,7 @@
 """The commands that compare experiments: `sweep` and `seeds`."""
 
 import argparse
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ WHICH = "It reads the last commit and the finished experiments made from it."
 
 
 def add_commands(commands: Any) -> None:
+    """Add `sweep` and `seeds`."""
     sweep = commands.add_parser(
         "sweep",
         help="plot mAP against a parameter",
@@ -24,7 +26,7 @@ def add_commands(commands: Any) -> None:
         "--out",
         type=Path,
         metavar="FILE",
-        help=".png, .svg or .pdf; default: report/sweep-PARAM.png",
+        help=".png, .svg or .pdf, with a .csv beside it; default: report/sweep-PARAM.png",
     )
     sweep.set_defaults(run=_sweep)
 
@@ -35,17 +37,19 @@ def add_commands(commands: Any) -> None:
 
 
 def _sweep(options: argparse.Namespace) -> None:
-    from semalign.core.outputs import require_free
+    from semalign.core.files import write_csv
+    from semalign.core.outputs import guarded, require_free
     from semalign.lab.pipeline.experiments import read_experiments
     from semalign.lab.pipeline.sweep import parse_values, sweep, verdict
-    from semalign.lab.report.experiments import sweep_tables, varied
+    from semalign.lab.report.experiments import SWEEP_COLUMNS, sweep_rows, sweep_tables, varied
     from semalign.lab.report.style import FORMATS, save
     from semalign.lab.report.sweep import sweep_figure
 
     path = options.out or Path(f"report/sweep-{options.parameter}.png")
     if path.suffix[1:].lower() not in FORMATS:
         raise InputError(f"{path} should end in one of .{', .'.join(FORMATS)}")
-    require_free(path)
+    numbers = path.with_suffix(".csv")
+    require_free(path, numbers)
     if options.values is not None:
         values = parse_values(options.values)
         sweeps = [sweep(options.parameter, values, options.evaluate_on or "validation")]
@@ -54,14 +58,19 @@ def _sweep(options: argparse.Namespace) -> None:
     else:
         sweeps = varied(options.parameter, read_experiments())
     save(sweep_figure(sweeps), path)
+    with guarded(numbers) as temporary:
+        write_csv(temporary, SWEEP_COLUMNS, [row for one in sweeps for row in sweep_rows(one)])
     for series in sweeps:
         print(f"{series.title}\n", *(table.text() for table in sweep_tables(series)), sep="\n")
+    records = (experiment.protocol for series in sweeps for experiment in series.experiments)
+    for left_out in dict.fromkeys(filter(None, (record.get("left_out") for record in records))):
+        logging.warning(left_out)
     if any("test" in series.splits for series in sweeps):
         how = "without --evaluate-on" if options.values else "with -S evaluate_on=validation"
         print(f"To choose a value, sweep {how}, not on test scores.")
     if options.values is not None:
         print(verdict(sweeps[0]))
-    print(path)
+    print(path, numbers, sep="\n")
 
 
 def _seeds(options: argparse.Namespace) -> None:

@@ -1,6 +1,5 @@
 """Reading what the last `dvc repro` left, for the commands that present it."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,58 +9,58 @@ from semalign.core.errors import InputError
 from semalign.core.features import MODALITIES
 from semalign.core.files import read_json
 from semalign.core.outputs import mark_stale
-from semalign.lab.evaluation.protocol import CAPTION_TASKS, Embedding
+from semalign.lab.evaluation.protocol import CAPTION_TASKS, TaskVectors
 from semalign.lab.evaluation.tables import class_rows
 from semalign.lab.methods.tasks import Task
 from semalign.lab.pipeline import paths
-from semalign.lab.pipeline.experiments import changed_since_run
+from semalign.lab.pipeline.inputs import read_catalogue
 from semalign.lab.pipeline.params import Params
 from semalign.lab.pipeline.results import read_classes, read_embeddings, read_results, read_truth
+from semalign.lab.pipeline.run import require_up_to_date
 from semalign.lab.report.results import Findings, why_nothing_is_scored
-from semalign.lab.report.rows import grouped, read_rows
+from semalign.lab.report.rows import read_rows
 
-FOLDER = Path("report")
+REPORT_FOLDER = Path("report")
 
 
 @contextmanager
-def last_run(out: Path, strict: bool = False) -> Iterator[tuple[Params, str]]:
+def last_run(out: Path, stage: str = "report") -> Iterator[tuple[Params, str]]:
     """Give the parameters and a name for the results, to a command that writes in folder `out`.
 
-    Explains an output that is missing or out of date, and then marks the stale exports.
+    It refuses unless the pipeline is up to date as far as `stage`. Afterwards it marks the
+    exports that show other results as stale.
     """
     params = Params.read()
-    if changes := changed_since_run():
-        message = f"the results are older than the present {changes[0]}: run `dvc repro` first"
-        if strict:
-            raise InputError(message)
-        logging.warning(message)
+    require_up_to_date(stage)
     try:
-        run = _name_of(paths.RESULTS)
+        run = _name_of(paths.RESULTS) if paths.RESULTS.exists() or stage == "report" else ""
         yield params, run
-        present = [] if changes else [run, data_name()]
+        present = [run, data_name()]
     except FileNotFoundError as error:
         raise InputError(f"there is no {error.filename}: run `dvc repro` first") from None
-    for folder in dict.fromkeys([out, *sorted(FOLDER.glob("**/"))]):
+    for folder in dict.fromkeys([out, *sorted(REPORT_FOLDER.glob("**/"))]):
         mark_stale(folder, present)
 
 
 def data_name() -> str:
     """A name for the run's data, which stay valid while only methods change."""
-    return _name_of(paths.LABELS, *map(paths.features, MODALITIES))
+    return _name_of(*map(paths.features, MODALITIES), *map(paths.smn, MODALITIES))
 
 
 def scored_methods() -> list[str]:
-    """Those with vectors of their own, which search by words has not."""
-    if not (rows := read_rows(paths.RESULTS)):
+    """The methods that have vectors of their own, which search by words has not."""
+    rows = read_rows(paths.RESULTS)
+    if not rows:
         raise InputError(why_nothing_is_scored(read_json(paths.PROTOCOL)))
-    return list(grouped((r for r in rows if Task.named(r["task"]).relevance != "words"), "method"))
+    methods = (row["method"] for row in rows if Task.named(row["task"]).relevance != "words")
+    return list(dict.fromkeys(methods))
 
 
 def read_findings(params: Params) -> Findings:
     # per_class.csv is not read, since it guards class names against spreadsheets.
     per_class = class_rows(read_results(scored_methods()), read_truth().labels, read_classes())
-    results, captions = read_rows(paths.RESULTS), paths.CAPTIONS
-    several = captions.exists() and any(own[1:] for own in read_json(captions))
+    results = read_rows(paths.RESULTS)
+    several = any(item.captions[1:] for item in read_catalogue())
     joined = several and not any(row["task"] in CAPTION_TASKS for row in results)
     facts = {"text_fraction": params.text_fraction, "joined_captions": joined}
     return Findings(
@@ -69,10 +68,12 @@ def read_findings(params: Params) -> Findings:
     )
 
 
-def embeddings_of(names: list[str]) -> dict[str, dict[Task, Embedding]]:
+def embeddings_of(names: list[str]) -> dict[str, dict[Task, TaskVectors]]:
+    """The vectors of some methods, each of which the last run must have scored."""
     methods = scored_methods()
-    if unknown := [name for name in names if name not in methods]:
-        raise InputError(f"the last run scored no {unknown[0]!r}, only {', '.join(methods)}")
+    for name in names:
+        if name not in methods:
+            raise InputError(f"the last run scored no {name!r}, only {', '.join(methods)}")
     return {name: read_embeddings(name) for name in names}
 
 

@@ -14,15 +14,25 @@ from semalign.core.errors import InputError
 from semalign.lab.pipeline import paths
 
 READ_RESULTS = ("report", "export", "sweep", "seeds", "table")
-OWN_CODE = Path("src/semalign")
-RUN_OWN_CODE = "import sys; sys.path[0] = sys.argv.pop(1); from semalign.cli import main; main()"
+READ_COLLECTIONS = ("manifest", "xmp")
+"""These forms of `export` read an index and its edits, which the installed code keeps."""
+PROJECT_CODE = Path("src/semalign")
+RUN_PROJECT_CODE = (
+    "import sys; sys.path[0] = sys.argv.pop(1); from semalign.cli import main; main()"
+)
 
 
 def add_commands(commands: Any) -> None:
+    """Add `init` and `upgrade`."""
     parser = commands.add_parser("init", help="make a DVC project that is ready to run")
     parser.add_argument("folder", type=Path, metavar="DIR")
     parser.add_argument(
         "--source", type=Path, metavar="PATH", help="your collection (default: the emoji corpus)"
+    )
+    parser.add_argument(
+        "--params",
+        metavar="FILE",
+        help="parameters to write over the defaults: a YAML file, or a paper's, `ris` or `pfar`",
     )
     add_source_flags(parser)
     parser.set_defaults(run=_init)
@@ -37,20 +47,34 @@ def add_commands(commands: Any) -> None:
 
 def hand_over(arguments: Sequence[str]) -> None:
     """In a project, let the code that wrote the results read them, and exit as it does."""
-    is_project = paths.PARAMS.is_file() and (OWN_CODE / "cli").is_dir()
-    if is_project and OWN_CODE.resolve() != paths.PACKAGE and set(arguments[:1]) & {*READ_RESULTS}:
-        command = [sys.executable, "-c", RUN_OWN_CODE, str(OWN_CODE.parent.resolve()), *arguments]
-        if (status := subprocess.run(command).returncode) == 2:  # It did not know the arguments.
-            logging.warning("the project ran its own copy of semalign; see `semalign upgrade`")
-        raise SystemExit(status)
+    command, form, *_ = [*arguments, "", ""]
+    if command not in READ_RESULTS or (command == "export" and form in READ_COLLECTIONS):
+        return
+    is_project = paths.PARAMS.is_file() and (PROJECT_CODE / "cli").is_dir()
+    if not is_project or PROJECT_CODE.resolve() == paths.PACKAGE:
+        return
+    source_folder = PROJECT_CODE.parent.resolve()
+    done = subprocess.run([sys.executable, "-c", RUN_PROJECT_CODE, source_folder, *arguments])
+    if done.returncode == 2:  # It did not know the arguments.
+        logging.warning("the project ran its own copy of semalign; see `semalign upgrade`")
+    raise SystemExit(done.returncode)
 
 
 def _init(options: Namespace) -> None:
     from semalign.lab.pipeline.params import Params
-    from semalign.lab.pipeline.project import init_project
+    from semalign.lab.pipeline.project import init_project, read_overrides
     from semalign.lab.pipeline.source import try_source
 
-    init_project(options.folder, options.source, given_options(options))
+    overrides = read_overrides(options.params) if options.params else {}
+    uses_tfidf = options.source and not options.params
+    if uses_tfidf:
+        overrides["text_encoder"] = "tfidf"
+    init_project(options.folder, options.source, given_options(options), overrides)
+    if uses_tfidf:
+        print(
+            "params.yaml has text_encoder: tfidf, which suits short captions and typed queries. "
+            "The papers use lda."
+        )
     command = f"cd {shlex.quote(str(options.folder))} && dvc repro"
     try:
         if options.source:

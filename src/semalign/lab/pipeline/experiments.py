@@ -1,24 +1,25 @@
-"""The project's finished DVC experiments, and whether a run's results are up to date."""
+"""The project's finished DVC experiments, read from their Git commits."""
 
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from semalign.core.digests import short_digest
 from semalign.core.errors import InputError
 from semalign.core.registry import MAIN_METHODS
 from semalign.lab.pipeline import paths
-from semalign.lab.pipeline.params import parse_yaml, read_yaml
+from semalign.lab.pipeline.params import flat, parse_yaml, value_at
 from semalign.lab.pipeline.template import NOT_RUN
 from semalign.lab.report.experiments import CODE, DATA, Experiment
 from semalign.lab.report.rows import parse_rows
 
 logger = logging.getLogger(__name__)
 
-FOR_SEARCH = ("model", "index")
-"""No result reads these stages' outputs, so they may be out of date."""
+BESIDE_THE_RESULTS = ("demo", "model", "index")
+"""These stages may be out of date in an experiment whose results are not."""
 
 
 def read_experiments() -> list[Experiment]:
@@ -38,69 +39,92 @@ def read_experiments() -> list[Experiment]:
     return experiments
 
 
-def changed_since_run() -> list[str]:
-    """What makes the workspace's results out of date, as far as dvc.lock tells."""
-    if not paths.RESULTS.exists():
-        return []
-    return _changes(read_yaml(paths.PARAMS), read_yaml(paths.LOCK).get("stages", {}))
-
-
-def flat(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Parameters by dotted name, with tuples for lists."""
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from flat(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", tuple(value) if isinstance(value, list) else value
-
-
 def _finished(repo: Any) -> Iterator[Experiment]:
-    head, queue = repo.scm.get_rev(), repo.experiments.celery_queue
-    failed = (done.entry for done in queue.iter_failed())
-    for state, entries in {"queued": queue.iter_queued(), "failed": failed}.items():
-        if count := sum(entry.baseline_rev == head for entry in entries):
+    head = repo.scm.get_rev()
+    queue = repo.experiments.celery_queue
+    unfinished = {
+        "queued": queue.iter_queued(),
+        "failed": (done.entry for done in queue.iter_failed()),
+    }
+    for state, entries in unfinished.items():
+        count = sum(entry.baseline_rev == head for entry in entries)
+        if count:
             logger.warning(f"{state} experiments, left out: {count}; see `dvc queue status`")
-    listed = repo.experiments.ls()[head]
-    listed.sort(key=lambda found: (repo.scm.resolve_commit(found[1]).commit_time, found[0]))
-    for name, commit in [("HEAD", head), *listed]:
+    commits = dict(repo.experiments.ls()[head])
+    times = {name: repo.scm.resolve_commit(commit).commit_time for name, commit in commits.items()}
+    for name in ["HEAD", *sorted(commits, key=lambda name: (times[name], name))]:
         try:
-            yield _read_experiment(name, repo.scm.get_fs(commit), repo.scm.root_dir)
+            yield _read_experiment(name, commits.get(name, head), repo.scm)
         except InputError as error:
             if name != "HEAD":
                 logger.warning(f"{name} is left out: {error}")
 
 
-def _read_experiment(name: str, files: Any, root: str) -> Experiment:
+def _read_experiment(name: str, commit: str, git: Any) -> Experiment:
+    files = git.get_fs(commit)
+
     def text(path: Path) -> str:
-        place = f"/{path.resolve().relative_to(root).as_posix()}"
+        place = f"/{path.resolve().relative_to(git.root_dir).as_posix()}"
         return files.cat_file(place).decode() if files.exists(place) else ""
 
-    if not (rows := parse_rows(text(paths.RESULTS))):
+    rows = parse_rows(text(paths.RESULTS))
+    if not rows:
         raise InputError("it scored nothing")
-    values, lock = (parse_yaml(text(path), path) for path in (paths.PARAMS, paths.LOCK))
-    stages = lock.get("stages", {})
-    if changes := _changes(values, stages):
-        raise InputError(f"its results are older than its {changes[0]}")
-    source = Path(str(values.get("source"))).resolve()
-    inputs = stages.get("ingest", {}).get("deps", [])
-    digests = {
-        CODE: "".join(out["md5"][:7] for out in stages.get("prepare", {}).get("outs", [])),
-        DATA: "".join(dep["md5"][:7] for dep in inputs if Path(dep["path"]).resolve() == source),
+    values = parse_yaml(text(paths.PARAMS), paths.PARAMS)
+    stages = _stages_behind_results(parse_yaml(text(paths.LOCK), paths.LOCK), values)
+    for change in _changes(values, stages.values()):
+        raise InputError(f"its results are older than its {change}")
+    return Experiment(
+        name=name,
+        parameters=flat(values) | _code_and_data(values, stages),
+        results=rows,
+        comparisons=parse_rows(text(paths.COMPARISONS)),
+        protocol=json.loads(text(paths.PROTOCOL) or "{}"),
+        commit=commit[:7],
+    )
+
+
+def _stages_behind_results(lock: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
+    """dvc.lock also keeps the stages of methods that have since been dropped."""
+    current = {f"smn@{modality}" for modality in ("image", "text")}
+    current |= {f"evaluate@{name}" for name in MAIN_METHODS}
+    for stage, key in (("baseline", "baselines"), ("own", "own"), ("outside", "outside")):
+        current |= {f"{stage}@{name}" for name in values.get(key) or ()}
+    return {
+        name: stage
+        for name, stage in lock.get("stages", {}).items()
+        if name in current or not ("@" in name or name in BESIDE_THE_RESULTS)
     }
-    comparisons, protocol = parse_rows(text(paths.COMPARISONS)), text(paths.PROTOCOL) or "{}"
-    return Experiment(name, dict(flat(values)) | digests, rows, comparisons, json.loads(protocol))
 
 
-def _changes(values: dict[str, Any], locked: dict[str, Any]) -> list[str]:
-    """The parameters that differ from what some stage read, and the files on which two differ."""
-    # The lock file keeps the stages of methods that have since been removed.
-    methods = *MAIN_METHODS, *(values.get("baselines") or ()), *(values.get("outside") or ())
-    changes, versions = [], defaultdict(set)
-    for name, stage in locked.items():
-        if name.partition("@")[2] in ("", "image", "text", *methods) and name not in FOR_SEARCH:
-            changes += ["code"] * (stage.get("cmd") == NOT_RUN)
-            read = stage.get("params", {}).get(paths.PARAMS.name, {})
-            changes += [key for key, value in read.items() if value != values.get(key)]
-            for file in (*stage.get("deps", ()), *stage.get("outs", ())):
-                versions[file["path"]].add(file.get("md5"))
-    return [*dict.fromkeys(changes), *(path for path, seen in versions.items() if len(seen) > 1)]
+def _changes(values: dict[str, Any], stages: Iterable[Any]) -> Iterator[str]:
+    """The parameters that differ from what a stage read, and files on which two stages differ."""
+    versions = defaultdict(set)
+    for stage in stages:
+        if stage.get("cmd") == NOT_RUN:
+            yield "code"
+        read = stage.get("params", {}).get(paths.PARAMS.name, {})
+        yield from (key for key, value in read.items() if value != value_at(values, key))
+        for file in (*stage.get("deps", ()), *stage.get("outs", ())):
+            versions[file["path"]].add(file.get("md5"))
+    yield from (path for path, seen in versions.items() if len(seen) > 1)
+
+
+def _code_and_data(values: dict[str, Any], stages: dict[str, Any]) -> dict[str, str]:
+    """Digests of the code and of the source that the stages read."""
+    own_files = [entry["file"] for entry in (values.get("own") or {}).values()]
+    places = {
+        CODE: ["src", "stages", *own_files],
+        DATA: [str(values.get("source")), paths.DIGEST],
+    }
+    read = {
+        Path(dep["path"]).absolute(): dep.get("md5")
+        for stage in stages.values()
+        for dep in stage.get("deps", ())
+    }
+    digests = {}
+    for name, folders in places.items():
+        roots = [Path(folder).absolute() for folder in folders]
+        inside = [md5 for path, md5 in read.items() if any(map(path.is_relative_to, roots))]
+        digests[name] = short_digest(sorted(inside))[:7]
+    return digests

@@ -15,7 +15,8 @@ OUTPUTS = ("outs", "metrics", "plots")
 def refuse_pipeline_output(path: Path) -> None:
     """Refuse to keep anything at a place that some project's next run would clear."""
     for place in (path.absolute(), path.resolve()):
-        for project in (parent for parent in place.parents if (parent / "dvc.yaml").is_file()):
+        projects = [parent for parent in place.parents if (parent / "dvc.yaml").is_file()]
+        for project in projects:
             inside = place.relative_to(project).as_posix()
             for output in pipeline_outputs(project / "dvc.yaml"):
                 if fnmatch(inside, output) or fnmatch(inside, f"{output}/*"):
@@ -30,6 +31,6 @@ def pipeline_outputs(pipeline: Path) -> Iterator[str]:
 
 
 def listed(stage: dict[str, Any], *sections: str) -> list[str]:
-    """The names in some of a stage's lists, without their options."""
+    """The names in some of a stage's lists, without options such as `cache: false`."""
     entries = (entry for section in sections for entry in stage.get(section, ()))
     return [entry if isinstance(entry, str) else next(iter(entry)) for entry in entries]

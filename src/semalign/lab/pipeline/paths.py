@@ -1,28 +1,24 @@
 """Where the stages' outputs live, relative to the project. dvc.yaml lists the same paths."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[2]
 TEMPLATE = PACKAGE / "_template" if (PACKAGE / "_template").is_dir() else PACKAGE.parents[1]
 """Holds dvc.yaml and the stages. A wheel has them inside the package, and a project beside it."""
+PROTOCOLS = PACKAGE / "lab/protocols"
 
 PARAMS = Path("params.yaml")
 LOCK = Path("dvc.lock")
+RELEASE = Path(".semalign-release.json")
 
 DATA = Path("data")
-CODE = DATA / "code"
-PLAN = DATA / "plan"
 EMOJI = DATA / "emoji"
 
+DIGEST = DATA / "ingest/digest.json"
 ITEMS = DATA / "ingest/items.npz"
-TABLE = DATA / "ingest/table.json"
+CATALOGUE = DATA / "ingest/catalogue.json"
 IMAGES = DATA / "ingest/images.json"
 TEXTS = DATA / "ingest/texts.json"
-CAPTIONS = DATA / "ingest/captions.json"
-LOOKS = DATA / "ingest/looks.json"
-LABELS = DATA / "ingest/labels.npz"
-CLASSES = DATA / "ingest/classes.json"
 SKIPPED = DATA / "ingest/skipped.csv"
 
 TRAINING = DATA / "split/training.npz"
@@ -31,7 +27,10 @@ HELD_OUT = DATA / "split/held_out.npz"
 DESCRIPTORS = DATA / "sift/descriptors.npz"
 CODEBOOK = DATA / "sift/codebook.npz"
 TOPICS = DATA / "topics.npz"
-CAPTION_VIEWS = DATA / "captions.npz"
+CAPTION_SMNS = DATA / "smn/captions.npz"
+
+EMBEDDINGS = DATA / "embeddings"
+SCORES = DATA / "scores"
 WORDS = DATA / "words.json"
 
 MODEL = DATA / "model"
@@ -43,24 +42,48 @@ RESULTS = Path("metrics/results.csv")
 PER_CLASS = Path("metrics/per_class.csv")
 COMPARISONS = Path("metrics/comparisons.csv")
 PROTOCOL = Path("metrics/protocol.json")
+TUNED = Path("metrics/tuned.json")
 CURVES = Path("plots/pr.csv")
 BARS = Path("plots/map.csv")
 CURVES_FIGURE = Path("plots/pr.png")
 BARS_FIGURE = Path("plots/map.png")
 
 
-def _named(pattern: Path) -> Callable[[str], Path]:
-    """The file of a modality, or of a method."""
-    return lambda name: Path(str(pattern).format(name))
+def precomputed(modality: str) -> Path:
+    """The features that came with the source. The file is empty if none did."""
+    return DATA / f"ingest/{modality}_features.npz"
 
 
-precomputed = _named(DATA / "ingest/{}_features.npz")
-neural_features = _named(DATA / "neural/{}.npz")
-neural_encoder = _named(DATA / "neural/{}_encoder.npz")
-features = _named(DATA / "features/{}.npz")
-smn = _named(DATA / "smn/{}.npz")
-encoder = _named(MODEL / "{}_encoder.npz")
-classifier = _named(MODEL / "{}_classifier.npz")
-method = _named(METHODS / "{}.npz")
-embeddings = _named(DATA / "embeddings/{}.npz")
-scores = _named(DATA / "scores/{}.npz")
+def features(modality: str) -> Path:
+    """Every item's features in one modality."""
+    return DATA / f"features/{modality}.npz"
+
+
+def smn(modality: str) -> Path:
+    """Every item's semantic multinomial in one modality."""
+    return DATA / f"smn/{modality}.npz"
+
+
+def encoder(modality: str) -> Path:
+    """The encoder that made a modality's features."""
+    return MODEL / f"{modality}_encoder.npz"
+
+
+def classifier(modality: str) -> Path:
+    """The classifier that made a modality's SMNs."""
+    return MODEL / f"{modality}_classifier.npz"
+
+
+def method(name: str) -> Path:
+    """A fitted method."""
+    return METHODS / f"{name}.npz"
+
+
+def embeddings(name: str) -> Path:
+    """A method's vectors for the held-out items."""
+    return EMBEDDINGS / f"{name}.npz"
+
+
+def scores(name: str) -> Path:
+    """A method's measures for each query."""
+    return SCORES / f"{name}.npz"

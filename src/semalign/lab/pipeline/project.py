@@ -13,34 +13,50 @@ from semalign.core.errors import InputError, SemalignError
 from semalign.core.files import write_text
 from semalign.lab.pipeline import paths, template
 from semalign.lab.pipeline.outputs import pipeline_outputs
+from semalign.lab.pipeline.params import Params, override, parse_yaml, read_yaml
 from semalign.sources.options import SourceOptions
 
-OWN_NAMES = ("dvc.yaml", "dvc.lock", "params.yaml", "stages", "plots", "metrics", "src", ".dvc")
+PROJECT_FILES = ("dvc.yaml", "dvc.lock", "params.yaml", "stages", "plots", "src", ".dvc")
 FALLBACK_AUTHOR = {"user.name": "semalign", "user.email": "semalign@localhost"}
 
 
 def init_project(
-    folder: Path, source: Path | None = None, options: Mapping[str, Any] | None = None
+    folder: Path,
+    source: Path | None = None,
+    options: Mapping[str, Any] | None = None,
+    overrides: Mapping[str, Any] | None = None,
 ) -> None:
     """Copy the pipeline and the package into `folder`, and make the first commit.
 
     Args:
         options: How to read the source, as fields of `SourceOptions`.
+        overrides: Parameters to write over the defaults of params.yaml.
     """
-    folder, source = folder.resolve(), source and source.resolve()
+    folder = folder.resolve()
+    source = source.resolve() if source else None
     _check(folder, source)
-    write_text(folder / paths.PARAMS, _params_text(source, options or {}))
+    write_text(folder / paths.PARAMS, _params_text(source, options or {}, overrides or {}))
     files = template.code_files()
     for name, content in files.items():
         template.write_bytes(folder / name, content)
-    template.settle(folder, files)
+    template.write_bookkeeping(folder, files)
     if source and source.is_relative_to(folder):
         pattern = re.sub(r"[][*?\\ ]", r"\\\g<0>", source.relative_to(folder).as_posix())
         template.add_lines(folder / ".gitignore", [f"/{pattern}"])
     _start_repository(folder)
 
 
+def read_overrides(name: str) -> dict[str, Any]:
+    """The parameters in a YAML file, or in the protocol of a paper such as "ris"."""
+    protocols = {file.stem: file for file in sorted(paths.PROTOCOLS.glob("*.yaml"))}
+    file = protocols.get(name, Path(name))
+    if not file.is_file():
+        raise InputError(f"--params: {name} is no file, and none of {', '.join(protocols)}")
+    return read_yaml(file)
+
+
 def run_tool(folder: Path, *command: str | Path) -> None:
+    """Run Git or DVC quietly, and raise what it says if it fails."""
     environment = os.environ | {"DVC_NO_ANALYTICS": "1"}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode:
@@ -51,24 +67,31 @@ def run_tool(folder: Path, *command: str | Path) -> None:
 def _check(folder: Path, source: Path | None) -> None:
     if shutil.which("git") is None:
         raise InputError("a project needs git, which is not on the PATH")
-    patterns = [*OWN_NAMES, *pipeline_outputs(paths.TEMPLATE / "dvc.yaml")]
-    if taken := [path.relative_to(folder) for name in patterns for path in folder.glob(name)]:
-        raise InputError(f"{folder} already holds {taken[0]}: choose a new folder")
+    for pattern in [*PROJECT_FILES, "metrics", *pipeline_outputs(paths.TEMPLATE / "dvc.yaml")]:
+        for taken in folder.glob(pattern):
+            name = taken.relative_to(folder)
+            raise InputError(f"{folder} already holds {name}: choose a new folder")
     if source and not source.exists():
         raise InputError(f"there is no {source}")
     if source and (folder / "data").is_relative_to(source):
         raise InputError(f"the project would lie inside its source, {source}: put it beside that")
 
 
-def _params_text(source: Path | None, options: Mapping[str, Any]) -> str:
+def _params_text(
+    source: Path | None, options: Mapping[str, Any], overrides: Mapping[str, Any]
+) -> str:
     SourceOptions.from_params(options)
     values = template.editable_yaml(paths.TEMPLATE / paths.PARAMS)
+    override(values, overrides)
     if source:
-        # LDA needs more words than a typed query has.
-        values.update(source=str(source), text_encoder="tfidf")
+        values["source"] = str(source)
     for key, value in options.items():
-        (values if key in values else values["ingest"])[key] = value
-    return template.yaml_text(values)
+        section = values if key in values else values["ingest"]
+        section[key] = value
+    text = template.yaml_text(values)
+    if overrides:
+        Params.of(parse_yaml(text, paths.PARAMS)).check_sections()
+    return text
 
 
 def _start_repository(folder: Path) -> None:
@@ -80,6 +103,6 @@ def _start_repository(folder: Path) -> None:
     run_tool(folder, sys.executable, "-m", "dvc", "init", "--quiet")
     settings = ["[core]", "    analytics = false", "    check_update = false"]
     template.add_lines(folder / ".dvc/config", settings)
-    files = [*(name for name in OWN_NAMES if name != "metrics"), *template.IGNORED, template.RECORD]
+    files = [*PROJECT_FILES, *template.IGNORED, paths.RELEASE]
     run_tool(folder, "git", "add", "--", *files)
     run_tool(folder, "git", "commit", "-m", "Start a semalign project", "--", *files)

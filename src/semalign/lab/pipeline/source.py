@@ -5,30 +5,63 @@ from typing import Any
 
 import numpy as np
 
+from semalign.core.arrays import Array
 from semalign.lab.datasets.splits import Splitter
 from semalign.lab.pipeline.params import Params
 from semalign.sources.dataset import Dataset
+from semalign.sources.items import Item
 from semalign.sources.loading import load_dataset
 from semalign.sources.options import SourceOptions
 
 
-def read_pictures(params: Params) -> Dataset:
-    """A row for each picture or lone text. One class alone is as good as none."""
-    dataset = load_dataset(params.source, **params.build(SourceOptions, "ingest").get_params())
+def read_source(params: Params) -> Dataset:
+    """A row for each picture or lone text. A source with one class counts as having none."""
+    options = params.build(SourceOptions, "ingest")
+    dataset = load_dataset(params.source, **options.get_params())
     dataset.require_trainable()
-    return replace(dataset.pictures(), classes=dataset.classes if dataset.classes[1:] else [])
+    classes = dataset.classes if len(dataset.classes) > 1 else []
+    return replace(dataset.pictures(), classes=classes)
 
 
-def split_facts(dataset: Dataset) -> dict[str, Any]:
-    """What decides a row's place in the split, beside its labels."""
-    paired = [bool(dataset.features or (row.path and row.texts)) for row in dataset.entries]
-    given = [row.split for row in dataset.entries]
-    return {"groups": dataset.groups, "split": given, "paired": np.array(paired)}
+def to_items(dataset: Dataset) -> list[Item]:
+    """An item for each row."""
+    return [
+        Item(
+            id=entry.id,
+            image=entry.image,
+            path=entry.path,
+            digest=entry.digest,
+            perceptual_hash=entry.perceptual_hash,
+            captions=tuple(entry.texts),
+            labels=tuple(entry.labels),
+            split=entry.side,
+            columns={name: cell for name, cell in entry.other.items() if cell},
+        )
+        for entry in dataset.entries
+    ]
+
+
+def item_matrices(dataset: Dataset) -> dict[str, Any]:
+    """The ids, the labels, and all else that decides an item's place in the split."""
+    entries = dataset.entries
+    is_paired = [bool(dataset.features or (entry.path and entry.texts)) for entry in entries]
+    return {
+        "id": [entry.id for entry in entries],
+        "classes": dataset.classes,
+        "labels": dataset.labels,
+        "group": _groups(dataset),
+        "given_split": np.array([entry.split for entry in entries], str),
+        "paired": np.array(is_paired),
+    }
 
 
 def try_source(params: Params) -> None:
     """Raise the error with which reading or splitting the source would stop a run."""
-    facts = split_facts(dataset := read_pictures(params))
+    items = item_matrices(read_source(params))
     params.build(Splitter, "split").split(
-        dataset.labels, facts["groups"], np.array(facts["split"]), dataset.classes, facts["paired"]
+        items["labels"], items["group"], items["given_split"], items["classes"], items["paired"]
     )
+
+
+def _groups(dataset: Dataset) -> Array:
+    return dataset.groups

@@ -13,33 +13,35 @@ from semalign.core.errors import InputError
 from semalign.core.files import write_json
 from semalign.core.progress import progress
 from semalign.lab.pipeline import paths
-from semalign.lab.pipeline.experiments import flat
-from semalign.lab.pipeline.params import Params, parse_yaml, read_yaml
-from semalign.lab.pipeline.results import read_results, table_rows
+from semalign.lab.pipeline.params import Params, flat, parse_yaml, read_yaml, value_at
+from semalign.lab.pipeline.results import left_out, read_results, table_rows
 from semalign.lab.pipeline.runner import Runner
 from semalign.lab.report.experiments import Experiment, Series, series_along, shown
 
-PATH_KEYS = r"source|outside\..+|neural_\w+\.model"
+PATH_KEYS = r"source|outside\..+|own\.\w+\.file|neural_\w+\.model"
 TEST_KEYS = r"source|seed|\w+_fraction|evaluate_on|min_class_size|(ingest|split|evaluate)\..+"
 """These change what is scored, so their best value would only be the easiest."""
 
 
 def parse_values(text: str) -> list[Any]:
     """Values with commas between them, typed as in params.yaml."""
-    if not (values := parse_yaml(f"values: [{text}]", "--values")["values"]):
+    values = parse_yaml(f"values: [{text}]", "--values")["values"]
+    if not values:
         raise InputError("--values: give at least one, as in 0.01,0.1,1")
     return values
 
 
 def sweep(key: str, choices: list[Any], evaluate_on: str) -> Series:
     """Score the present project with each choice for `key`, which may be `section.key`."""
-    Params.read()
+    Params.read()  # Refuses a folder that is no project.
     present = read_yaml(paths.PARAMS) | {"evaluate_on": evaluate_on}
-    series_along(key, [Experiment("", dict(flat(present)), [])])  # Refuses an unknown key.
-    trials = [_with(present, key, choice) for choice in choices]
-    for values in trials:
+    series_along(key, [Experiment("", flat(present), [])])  # Refuses an unknown key.
+    if any(isinstance(choice, dict) for choice in choices):
+        raise InputError(f"--values: give values for {key}, with only commas between them")
+    variants = [_with_value(present, key, choice) for choice in choices]
+    for values in variants:
         Params.of(values).check_sections()
-    experiments = list(_experiments(trials, key))
+    experiments = list(_run_variants(variants, key))
     if not any(experiment.results for experiment in experiments):
         raise InputError("there is nothing to score: that takes labels or captions")
     return series_along(key, experiments)[0]
@@ -47,51 +49,56 @@ def sweep(key: str, choices: list[Any], evaluate_on: str) -> Series:
 
 def verdict(series: Series) -> str:
     """The value with the best mean mAP over the results that it moves, and how to record it."""
-    key, maps = series.parameter, dict[tuple[str, str], dict[Any, float]]()
+    key = series.parameter
     if re.fullmatch(TEST_KEYS, key):
         return f"No value is best: {key} changes the test, and not the methods."
+    curves: dict[tuple[str, str], dict[Any, float]] = {}
     for row in series.rows:
-        maps.setdefault((row["method"], row["task"]), {})[row["value"]] = row["map"]
-    shared = {name: found for name, found in maps.items() if len(found) == len(series.values)}
-    moved = {name: found for name, found in shared.items() if len(set(found.values())) > 1}
-    if not shared:
+        curves.setdefault((row["method"], row["task"]), {})[row["value"]] = row["map"]
+    complete = {name: curve for name, curve in curves.items() if len(curve) == len(series.values)}
+    if not complete:
         return "No value is best: no method has a score under all of them."
-    best = max(series.values, key=lambda value: sum(found[value] for found in moved.values()))
-    methods, typed = ", ".join(dict.fromkeys(method for method, _ in moved)), shown(best)
-    if isinstance(best, str) and not re.fullmatch(r"[A-Za-z][\w./-]*", best, re.ASCII):
-        typed = "'{}'".format(best.replace("'", r"\'"))  # -S has a grammar of its own.
+    moved = {name: curve for name, curve in complete.items() if len(set(curve.values())) > 1}
+    best = max(series.values, key=lambda value: sum(curve[value] for curve in moved.values()))
+    methods = ", ".join(dict.fromkeys(method for method, _ in moved))
     reason = f"Best by the mean mAP of {methods}" if moved else "All values score alike. The first"
-    command = f"dvc exp run -S {shlex.quote(f'{key}={typed}')}"
+    command = f"dvc exp run -S {shlex.quote(f'{key}={_for_hydra(best)}')}"
     return f"{reason}: {key}={shown(best)}. To record it:\n  {command}"
 
 
-def _experiments(trials: list[dict[str, Any]], title: str) -> Iterator[Experiment]:
+def _for_hydra(value: Any) -> str:
+    """DVC parses the value after -S by Hydra's grammar, in which most text needs quotes."""
+    if isinstance(value, str) and not re.fullmatch(r"[A-Za-z][\w./-]*", value, re.ASCII):
+        escaped = value.replace("'", r"\'")
+        return f"'{escaped}'"
+    return shown(value)
+
+
+def _run_variants(variants: list[dict[str, Any]], title: str) -> Iterator[Experiment]:
     with TemporaryDirectory(prefix="semalign-sweep-") as folder:
-        runner = Runner(Path(folder), lender=Path())
-        for values in progress(trials, title):
-            write_json(runner.folder / paths.PARAMS, _anchored(values))  # JSON is YAML.
+        runner = Runner(Path(folder), project=Path())
+        for values in progress(variants, title):
+            write_json(runner.folder / paths.PARAMS, _with_absolute_paths(values))  # JSON is YAML.
             runner.run("report", with_target=False)
             params = Params.of(values)
             with chdir(folder):
                 rows = table_rows(read_results(params.methods), params.seed)
-            yield Experiment("", dict(flat(values)), rows)
+                protocol = {"left_out": left_out(params.methods)}
+            yield Experiment("", flat(values), rows, protocol=protocol)
 
 
-def _with(values: dict[str, Any], key: str, choice: Any) -> dict[str, Any]:
-    if isinstance(choice, dict):
-        raise InputError(f"--values: give values for {key}, with only commas between them")
-    values = section = deepcopy(values)
-    *outer, name = key.split(".")
-    for part in outer:
-        section = section[part]
-    section[name] = choice
+def _with_value(values: dict[str, Any], key: str, value: Any) -> dict[str, Any]:
+    values = deepcopy(values)
+    section, _, name = key.rpartition(".")
+    holder = value_at(values, section) if section else values
+    holder[name] = value
     return values
 
 
-def _anchored(values: dict[str, Any]) -> dict[str, Any]:
-    """With paths that hold in another folder. The emoji corpus is made where the stages run."""
-    for key, value in flat(values):
-        is_here = re.fullmatch(PATH_KEYS, key) and Path(value).exists()
-        if is_here and not Path(value).is_relative_to(paths.EMOJI):
-            values = _with(values, key, str(Path(value).absolute()))
+def _with_absolute_paths(values: dict[str, Any]) -> dict[str, Any]:
+    """Paths must hold in another folder. Only the emoji corpus is made where the stages run."""
+    for key, value in flat(values).items():
+        is_path = re.fullmatch(PATH_KEYS, key) and isinstance(value, str) and Path(value).exists()
+        if is_path and not Path(value).is_relative_to(paths.EMOJI):
+            values = _with_value(values, key, str(Path(value).absolute()))
     return values

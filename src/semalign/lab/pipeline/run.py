@@ -1,0 +1,116 @@
+"""The last run of a project: whether it is up to date, and its matrices by name."""
+
+from collections.abc import Iterator
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from semalign.core.errors import InputError
+from semalign.core.estimator import Estimator
+from semalign.core.features import MODALITIES
+from semalign.lab.migrations import require_named_matrices
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.inputs import is_fitted, read_features, read_training_rows
+from semalign.lab.pipeline.matrices import read_matrices
+from semalign.lab.pipeline.params import Params
+
+FITTED_MATRICES = {
+    "codebook": (paths.CODEBOOK, "centres_"),
+    "word_topics": (paths.TOPICS, "word_topics_"),
+    "ris_operators": (paths.method("ris"), "operators_"),
+}
+"""The papers' matrices that are part of an estimator: its file, and the attribute."""
+
+
+def load_run(project: str | Path = ".") -> dict[str, Any]:
+    """The matrices of a project's last run, by name. docs/projects.md lists the names.
+
+    Matrices of items have a row for each entry of `id`. Labels and SMNs have a column for each
+    entry of `classes`.
+
+    Raises:
+        InputError: The run is unfinished or out of date. The message says what to run.
+    """
+    with chdir(project):
+        require_named_matrices(Path())
+        params = Params.read()
+        require_up_to_date()
+        try:
+            return _item_matrices() | _fitted_matrices() | _method_matrices(params.methods)
+        except FileNotFoundError as error:
+            raise InputError(f"there is no {error.filename}: run `dvc repro` first") from None
+
+
+def require_up_to_date(stage: str = "report") -> None:
+    """Refuse to go on if DVC finds that a stage, or one that it reads from, is out of date.
+
+    This also catches the files that an experiment leaves in data/ after a `git checkout`.
+    """
+    if not Path(".dvc").is_dir():  # The stages ran in process, so there is only one run.
+        return
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+
+    try:
+        with Repo() as repo:
+            status = repo.status(targets=[stage], with_deps=True)
+    except DvcException as error:
+        raise InputError(f"DVC cannot tell whether the results are up to date: {error}") from None
+    for reason in _reasons(status, Params.read().source):
+        raise InputError(f"the results are out of date ({reason}): run `dvc repro` first")
+
+
+def _reasons(status: dict[str, list[Any]], source: Path) -> Iterator[str]:
+    """What `dvc status` reports, in words. A clone may well lack the source, and still report."""
+    for stage, findings in status.items():
+        if "changed command" in findings:
+            yield f"the stage {stage} has not run"
+        for finding in findings:
+            if not isinstance(finding, dict):
+                continue
+            for path, state in finding.get("changed deps", {}).items():
+                if isinstance(state, dict):
+                    yield f"the parameter {next(iter(state))} has changed"
+                elif source.exists() or Path(path).absolute() != source.absolute():
+                    yield f"{path} is not what the stage {stage} read"
+            for path in finding.get("changed outs", {}):
+                yield f"{path} is not from the run that dvc.lock records"
+
+
+def _item_matrices() -> dict[str, Any]:
+    matrices = read_matrices(paths.ITEMS, "id", "classes", "labels", "group")
+    rows = np.arange(len(matrices["id"]))
+    held_out = read_matrices(paths.HELD_OUT)
+    matrices["train"] = np.isin(rows, read_training_rows())
+    matrices["query"] = np.isin(rows, held_out["query_rows"])
+    matrices["gallery"] = np.isin(rows, held_out["gallery_rows"])
+    for modality in MODALITIES:
+        stored = read_matrices(paths.smn(modality))
+        matrices[f"has_{modality}"] = stored["present"]
+        matrices[f"{modality}_features"] = read_features(modality).values
+        matrices[f"{modality}_smn"] = stored["smn"]
+        matrices[f"{modality}_training_smn"] = stored["training_smn"]
+    return matrices
+
+
+def _fitted_matrices() -> dict[str, Any]:
+    matrices = read_matrices(paths.DESCRIPTORS)
+    for name, (file, attribute) in FITTED_MATRICES.items():
+        state = vars(Estimator.load(file)) if is_fitted(file) else {}
+        if attribute in state:
+            matrices[name] = state[attribute]
+    return matrices
+
+
+def _method_matrices(methods: list[str]) -> dict[str, Any]:
+    matrices = {}
+    for method in methods:
+        # A query with nothing relevant has a vector and no score, so each file has its own ids.
+        for kind, file in (("vectors", paths.embeddings(method)), ("scores", paths.scores(method))):
+            members = read_matrices(file)
+            matrices |= {
+                f"{kind}/{method}/{name}": members[name] for name in members if "/" in name
+            }
+    return matrices

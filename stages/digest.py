@@ -1,0 +1,59 @@
+"""The stage `digest`, which runs every time and sees to the files that DVC cannot see."""
+
+import logging
+import os
+import shutil
+from pathlib import Path
+
+from semalign.core.digests import short_digest
+from semalign.core.errors import InputError
+from semalign.core.files import write_json
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.params import Params
+from semalign.media.reading import facts_of
+from semalign.sources.loading import list_source
+from semalign.sources.options import SourceOptions
+
+FEATURE_SUFFIXES = (".mat", ".npz")
+
+
+def main(params: Params) -> None:
+    """Write a digest of the pictures outside `source`, so that a change reruns `ingest`."""
+    for name, entry in (params.own or {}).items():
+        bring_from_workspace(f"own.{name}.file", Path(entry["file"]))
+    for name, path in (params.outside or {}).items():
+        bring_from_workspace(f"outside.{name}", path)
+    watched = os.path.join(params.source.resolve(), "")  # noqa: PTH118
+    pictures = [path for path in listed(params) if not os.path.realpath(path).startswith(watched)]
+    facts = facts_of(pictures)
+    digests = [facts[path].digest for path in pictures if path in facts]
+    write_json(paths.DIGEST, {"pictures": len(digests), "digest": short_digest(digests)})
+
+
+def listed(params: Params) -> list[str]:
+    """The source's pictures, none of which is opened. `ingest` gives the warnings and errors."""
+    if params.source.suffix.lower() in FEATURE_SUFFIXES:
+        return []
+    options = params.build(SourceOptions, "ingest")
+    logging.disable(logging.WARNING)
+    try:
+        return list_source(params.source, options).paths
+    except InputError:
+        return []
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def bring_from_workspace(key: str, path: Path) -> None:
+    """Copy a method's file into a queued experiment, which has only what Git tracks."""
+    workspace = Path(os.environ.get("DVC_ROOT", ".")).resolve()
+    original = workspace / path
+    is_tracked = path.exists() and path.resolve().is_relative_to(Path.cwd())
+    if is_tracked or not original.exists() or original.resolve() == path.resolve():
+        return
+    if not path.resolve().is_relative_to(workspace / ".dvc/tmp"):
+        raise InputError(f"{key}: a queued experiment cannot reach {path}: make it absolute")
+    shutil.rmtree(path, ignore_errors=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    copy = shutil.copytree if original.is_dir() else shutil.copyfile
+    copy(original, path)
