@@ -7,10 +7,11 @@ if TYPE_CHECKING:
     from semalign.core.errors import SemalignError
     from semalign.lab.methods.pfar.alignment import PFAR
     from semalign.lab.methods.ris.regulariser import RIS
+    from semalign.lab.pipeline.run import load_run
     from semalign.search.searcher import Searcher
     from semalign.sources.loading import load_dataset
 
-__all__ = ["PFAR", "RIS", "Searcher", "SemalignError", "load_dataset"]
+__all__ = ["PFAR", "RIS", "Searcher", "SemalignError", "load_dataset", "load_run"]
 
 # Imported on first use, so that a stage pays only for the libraries that it needs.
 _MODULES = {
@@ -19,6 +20,7 @@ _MODULES = {
     "Searcher": "search.searcher",
     "SemalignError": "core.errors",
     "load_dataset": "sources.loading",
+    "load_run": "lab.pipeline.run",
 }
 
 

@@ -9,9 +9,10 @@ from typing import Any
 
 
 def add_commands(commands: Any) -> None:
+    """Add `store`."""
     store = commands.add_parser(
         "store",
-        help="show the size of the vector store, or empty it",
+        help="show the size of the cache of vectors and thumbnails, or empty it",
         description="The store is a cache. Indexes, models and your edits are not part of it.",
     )
     store.add_argument("--empty", action="store_true", help="delete it, which costs only time")
@@ -20,10 +21,10 @@ def add_commands(commands: Any) -> None:
 
 
 def _store(options: argparse.Namespace) -> None:
-    from semalign.encoders.store import store_folder
-    from semalign.media.cache import facts_file
+    from semalign.core.home import cache_folder
 
-    folders = {"vectors": store_folder(), "files": facts_file().parent}
+    names = {"vectors", "files", *(path.name for path in cache_folder().glob("*/"))}
+    folders = {name: cache_folder() / name for name in sorted(names)}
     if options.empty:
         for folder in filter(Path.exists, folders.values()):
             shutil.rmtree(folder)
@@ -32,12 +33,12 @@ def _store(options: argparse.Namespace) -> None:
         print(json.dumps(sizes, indent=2))
         return
     for name, folder in folders.items():
-        print(f"{name:8}{_size(folder) / 1e6:10,.1f} MB  {folder}")
+        print(f"{name:12}{_size(folder) / 1e6:10,.1f} MB  {folder}")
 
 
 def _size(folder: Path) -> int:
     total = 0
-    for file in folder.glob("*"):
+    for file in folder.rglob("*"):
         with suppress(FileNotFoundError):  # Another process's journal comes and goes.
             total += file.stat().st_size
     return total

@@ -17,6 +17,12 @@ def blocks(count: int, size: int) -> Iterator[slice]:
         yield slice(start, min(start + size, count))
 
 
+def runs(starts: Array, counts: Array) -> Array:
+    """`counts[i]` consecutive numbers from each `starts[i]`, one run after the other."""
+    shifts = starts - (np.cumsum(counts) - counts)
+    return np.repeat(shifts, counts) + np.arange(counts.sum())
+
+
 def is_sparse(matrix: Matrix) -> bool:
     # scipy.sparse.issparse would cost every stage SciPy's import.
     return hasattr(matrix, "tocsr")

@@ -1,5 +1,6 @@
 """Feature vectors of one modality, with what a learner must know about them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -88,6 +89,28 @@ class Features:
     @classmethod
     def load(cls, path: Path) -> Self:
         return cls(**read_tree(path))
+
+
+def stacked(pieces: Sequence[Features]) -> Features:
+    """The rows of all the pieces, in their order. A piece without columns gets zeros."""
+    widest = max(pieces, key=lambda piece: piece.values.shape[1])
+    if len(pieces) == 1:
+        return widest
+    zeros: Any = np.zeros
+    stack: Any = np.vstack
+    if is_sparse(widest.values):
+        from scipy import sparse
+
+        zeros = sparse.csr_array
+        stack = sparse.vstack
+    matrices = []
+    for piece in pieces:
+        if piece.values.shape[1]:
+            matrices.append(piece.values)
+        else:
+            matrices.append(zeros((len(piece), widest.values.shape[1]), dtype=widest.values.dtype))
+    present = np.concatenate([piece.present for piece in pieces])
+    return replace(widest, values=stack(matrices), present=present)
 
 
 def _sparse(values: Matrix) -> Matrix:

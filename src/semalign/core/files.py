@@ -3,10 +3,13 @@
 import csv
 import json
 import os
+import re
 import secrets
+import shutil
+import time
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
@@ -15,14 +18,23 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from semalign.core.arrays import Array, is_sparse
+from semalign.core.digests import file_digest
 from semalign.core.errors import InputError, NewerFormatError
 
-FORMAT = 2
-"""The version of every stored model and index. Estimators are stored alike in formats 1 and 2."""
+FORMAT = 3
+"""The version of every stored model and index. Estimators are stored alike in all formats."""
 
 Record = TypeVar("Record", bound=BaseModel)
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+RENAME_TRIES = 20
+_CSR_PARTS = ("data", "indices", "indptr")
+
+# A spreadsheet may also start a cell after a semicolon, a tab or a line's end, by its locale.
+_CELL_START = r"(?:^|(?<=[;\t\r\n]))"
+_FORMULA = r"""(?=['" ]*[=+@-])"""
+_CONTROL = r"(?='*[\t\r\n])"
+_NEEDS_ESCAPE = re.compile(rf"{_CELL_START}{_FORMULA}|^{_CONTROL}")
+_ESCAPE = re.compile(rf"{_CELL_START}'{_FORMULA}|^'{_CONTROL}")
 
 
 @contextmanager
@@ -33,7 +45,7 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield temporary
         flush_to_disk(temporary)
-        temporary.replace(path)
+        _rename(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -42,6 +54,23 @@ def flush_to_disk(path: Path) -> None:
     """Call `fsync`, so that a power cut cannot leave the file empty after it is renamed."""
     with path.open("r+b") as file:  # Windows flushes only a file that is open for writing.
         os.fsync(file.fileno())
+
+
+def _rename(temporary: Path, path: Path) -> None:
+    """Windows refuses to replace a file while a reader has it open, so wait a moment for that."""
+    for _ in range(RENAME_TRIES if os.name == "nt" else 0):
+        with suppress(PermissionError):
+            temporary.replace(path)
+            return
+        time.sleep(0.05)
+    temporary.replace(path)
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """Copy atomically, unless the target has that content already."""
+    if not target.is_file() or file_digest(target) != file_digest(source):
+        with replacing(target) as temporary:
+            shutil.copyfile(source, temporary)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -72,7 +101,12 @@ def read_record(path: Path, shape: type[Record]) -> Record:
 
 def spreadsheet_safe(cell: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+    return _NEEDS_ESCAPE.sub("'", cell) if isinstance(cell, str) else cell
+
+
+def spreadsheet_text(cell: str) -> str:
+    """Undo `spreadsheet_safe`."""
+    return _ESCAPE.sub("", cell)
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
@@ -94,21 +128,26 @@ def write_tree(path: Path, tree: Any) -> None:
     """Store nested dicts, lists, scalars and dense or sparse arrays in one `.npz` file.
 
     The member `tree` holds the structure as JSON, in which `{"$array": name}` stands for
-    another member.
+    another member. Each array is named by the keys that lead to it, such as "operators_".
     """
     arrays: dict[str, Any] = {}
 
-    def encode(value: Any) -> Any:
+    def encode(value: Any, name: str) -> Any:
         if is_sparse(value):
             rows = value.tocsr()
-            return {"$sparse": [rows.data, rows.indices, rows.indptr], "shape": rows.shape}
+            pieces = [encode(getattr(rows, part), f"{name}_{part}") for part in _CSR_PARTS]
+            return {"$sparse": pieces, "shape": rows.shape}
         if isinstance(value, np.ndarray):
-            name = str(len(arrays))
+            name = name.lstrip("/").replace("state/", "") or "array"
             arrays[name] = value
             return {"$array": name}
-        return value.item()
+        if isinstance(value, Mapping):
+            return {key: encode(inner, f"{name}/{key}") for key, inner in value.items()}
+        if isinstance(value, list | tuple):
+            return [encode(inner, f"{name}/{number}") for number, inner in enumerate(value)]
+        return value.item() if isinstance(value, np.generic) else value
 
-    text = json.dumps({"format": FORMAT, "tree": tree}, default=encode, allow_nan=False)
+    text = json.dumps({"format": FORMAT, "tree": encode(tree, "")}, allow_nan=False)
     with replacing(path) as temporary, temporary.open("wb") as file:
         np.savez(file, tree=np.frombuffer(text.encode(), np.uint8), **arrays)
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from semalign.core.arrays import Array
+from semalign.core.arrays import Array, runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +86,7 @@ class Parts:
 
     def positions(self, items: Array) -> Array:
         """Where the parts of some items stand among all parts."""
-        counts = self.counts[items]
-        shifts = self.starts[items] - (np.cumsum(counts) - counts)
-        return np.repeat(shifts, counts) + np.arange(counts.sum())
+        return runs(self.starts[items], self.counts[items])
 
     def vectors(self) -> Array:
         """(m, d) float32."""

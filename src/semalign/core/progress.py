@@ -13,8 +13,15 @@ def progress(steps: Iterable[T], title: str, total: int | None = None) -> Iterab
     """Show a bar once the loop has run for two seconds; redraw it seldom in a log file."""
     from tqdm import tqdm
 
-    interval = 0.2 if sys.stderr.isatty() else 10
-    # Steps arrive in bursts, so the time left comes from the mean speed.
+    is_terminal = sys.stderr.isatty()
     return tqdm(
-        steps, title, total, leave=False, mininterval=interval, delay=2, smoothing=0, bar_format=BAR
+        steps,
+        title,
+        total,
+        leave=False,
+        delay=2,
+        mininterval=0.2 if is_terminal else 10,
+        position=None if is_terminal else 0,  # A nested bar would write escape codes.
+        smoothing=0,  # Steps arrive in bursts, so the time left comes from the mean speed.
+        bar_format=BAR,
     )

@@ -1,10 +1,11 @@
-"""Conditions on a column, as `--where` takes them."""
+"""Columns, and conditions on them as `--where` takes them."""
 
 import operator
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,78 +15,129 @@ from semalign.core.errors import InputError
 
 Where: TypeAlias = str | Iterable[str] | Mapping[str, Any]
 """Conditions such as "year=2019..2021"; or columns, each with a value or a list of values."""
+Quantity: TypeAlias = tuple[float, ...]
+"""A number alone; or a date's year, month, day and so on, as far as it gives them."""
 
-_CONDITION = re.compile(r"\s*(.+?)\s*(!=|>=|<=|==?|>|<)\s*(.*?)\s*", re.DOTALL)
-_RANGE = re.compile(r"([-+]?\d.*?)?\s*\.\.\s*([-+]?\d.*)?")
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+MAX_FILTERS = 1000
+MAX_FILTER_CHARACTERS = 10_000
+DATE_FIELDS = 6
+
+_SIGN = re.compile(r"!=|>=|<=|==?|>|<")
+_NUMBER = re.compile(r"[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d++)?")
 _DATE = re.compile(r"(\d{4})[-/:](\d\d?)(?:[-/:.](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d))?.*)?)?")
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
-Quantity: TypeAlias = tuple[float, ...]
-"""A number alone; or a date's year, month, day and so on, as far as it gives them."""
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column by dictionary encoding.
+
+    Attributes:
+        values: Its distinct values.
+        rows, codes: For each filled cell, its row and the number of its value.
+    """
+
+    values: list[str]
+    rows: Array
+    codes: Array
+
+    @cached_property
+    def folded(self) -> Array:
+        """The `plain` form of each value."""
+        return np.array([plain(value) for value in self.values], np.dtypes.StringDType())
+
+    @cached_property
+    def quantities(self) -> Array:
+        """(values, DATE_FIELDS) each value's `Quantity`, padded with -inf."""
+        padding = (-np.inf,) * DATE_FIELDS
+        padded = [(_quantity(value) + padding)[:DATE_FIELDS] for value in self.values]
+        return np.array(padded).reshape(-1, DATE_FIELDS)
+
+    def compared_with(self, quantity: Quantity) -> Array:
+        """-1, 0 or 1 for each value, by as many fields as `quantity` has; NaN if it is a word."""
+        signs = np.zeros(len(self.values))
+        for number, field in reversed(list(enumerate(quantity))):
+            own = self.quantities[:, number]
+            signs = np.where(own == field, signs, np.where(own > field, 1, -1))
+        return np.where(np.isneginf(self.quantities[:, 0]), np.nan, signs)
 
 
 @dataclass(frozen=True)
 class Condition:
+    """One filter. A value that `is_literal` stood in double quotes, and is never a range."""
+
     column: str
     sign: str
     value: str
+    is_literal: bool = False
 
-    def accepts(self, cells: Sequence[str]) -> Array:
-        """Which of a column's filled cells have the value, or lie in the range."""
-        if bounds := self._bounds():
-            return self._within(cells, bounds)
-        wanted, is_folder = plain(self.value), self.column == "folder"
-        if is_folder:
-            wanted = wanted.replace("\\", "/").strip("/").removeprefix("./") + "/"
-            return np.array([f"{plain(cell)}/".startswith(wanted) for cell in cells], bool)
-        same = np.array([plain(cell) == wanted for cell in cells], bool)
-        if same.any() or not (sought := _quantity(self.value)):
-            return same
-        return np.array([_quantity(cell)[: len(sought)] == sought for cell in cells], bool)
+    def accepts(self, column: Column) -> Array:
+        """Which of a column's values are the one that is wanted, or lie in the range."""
+        bounds = self._bounds()
+        if bounds:
+            return self._within(column, bounds)
+        wanted = plain(self.value)
+        if self.column == "folder":
+            wanted = wanted.replace("\\", "/").strip("/").removeprefix("./")
+            return (column.folded == wanted) | np.strings.startswith(column.folded, f"{wanted}/")
+        is_same = column.folded == wanted
+        quantity = _quantity(self.value)
+        return is_same if is_same.any() or not quantity else column.compared_with(quantity) == 0
 
     def _bounds(self) -> list[tuple[str, Quantity]]:
         if self.sign in _COMPARISONS:
-            return [(self.sign, self._end(self.value))]
-        if not (ends := _RANGE.fullmatch(self.value)) or not any(ends.groups()):
+            return [(self.sign, self._bound(self.value))]
+        start, dots, end = (part.strip() for part in self.value.partition(".."))
+        is_range = dots and all(re.match(r"[-+]?\d|$", part) for part in (start, end))
+        if self.is_literal or not is_range:
             return []
-        low, high = (self._end(end) if end else () for end in ends.groups())
+        low = self._bound(start) if start else ()
+        high = self._bound(end) if end else ()
         if high and low[: len(high)] > high:
             raise InputError(f"the range {self.value} ends before it starts")
-        return [(sign, end) for sign, end in ((">=", low), ("<=", high)) if end]
+        return [(sign, bound) for sign, bound in ((">=", low), ("<=", high)) if bound]
 
-    def _end(self, text: str) -> Quantity:
-        if not (end := _quantity(text)):
+    def _bound(self, text: str) -> Quantity:
+        bound = _quantity(text)
+        if not bound:
             raise InputError(
                 f"a range of {self.column} needs a number such as 1.5 or a date such as "
                 f"2021-06-30, but has {text!r}"
             )
-        return end
+        return bound
 
-    def _within(self, cells: Sequence[str], bounds: list[tuple[str, Quantity]]) -> Array:
-        inside, unread = np.zeros(len(cells), bool), []
-        for number, cell in enumerate(cells):
-            if found := _quantity(cell):
-                inside[number] = all(_COMPARISONS[s](found[: len(end)], end) for s, end in bounds)
-            elif re.search(r"\d", cell):
-                unread.append(cell)
+    def _within(self, column: Column, bounds: list[tuple[str, Quantity]]) -> Array:
         # A word such as "unknown" lies in no range. "1,200" and "03/04/2021" might.
-        if unread and self.column != "folder":
-            raise InputError(
-                f"the column {self.column} holds {unread[0]!r}, and a range needs numbers such as "
-                "1200.5 or dates such as 2021-06-30"
-            )
+        for code in np.flatnonzero(np.isneginf(column.quantities[:, 0])):
+            if self.column != "folder" and re.search(r"\d", column.values[code]):
+                raise InputError(
+                    f"the column {self.column} holds {column.values[code]!r}, and a range needs "
+                    "numbers such as 1200.5 or dates such as 2021-06-30"
+                )
+        inside = np.ones(len(column.values), bool)
+        for sign, bound in bounds:
+            inside &= _COMPARISONS[sign](column.compared_with(bound), 0)
         return inside
 
 
 def conditions(where: Where | None) -> list[Condition]:
+    """Parse filters."""
     if isinstance(where, Mapping):
-        return [
+        parsed = [
             Condition(str(column), "=", str(value))
             for column, values in where.items()
             for value in (values if isinstance(values, list | tuple | set) else [values])
         ]
-    return [_parsed(text) for text in ([where] if isinstance(where, str) else where or ())]
+    else:
+        parsed = [_parsed(text) for text in ([where] if isinstance(where, str) else where or ())]
+    if len(parsed) > MAX_FILTERS:
+        raise InputError(f"the query has more than {MAX_FILTERS:,} filters")
+    return parsed
+
+
+def literal(column: str, value: str) -> str:
+    """The filter for just this value, even if it looks like a range or starts with a sign."""
+    return f'{column}="{value}"'
 
 
 def plain(text: str) -> str:
@@ -94,13 +146,23 @@ def plain(text: str) -> str:
 
 
 def _parsed(text: str) -> Condition:
-    if not (found := _CONDITION.fullmatch(text)):
+    if len(text) > MAX_FILTER_CHARACTERS:
+        raise InputError(f"a filter is longer than {MAX_FILTER_CHARACTERS:,} characters")
+    stripped = text.strip()
+    sign = _SIGN.search(stripped, 1)
+    if not sign:
         raise InputError(f"a filter is like label=cat or year=2019..2021, but one is {text!r}")
-    return Condition(found[1], found[2].replace("==", "="), found[3])
+    column = stripped[: sign.start()].strip()
+    value = stripped[sign.end() :].strip()
+    is_literal = len(value) > 1 and value[0] == value[-1] == '"'
+    if is_literal:
+        value = value[1:-1]
+    return Condition(column, sign[0].replace("==", "="), value, is_literal)
 
 
 def _quantity(text: str) -> Quantity:
-    if _NUMBER.fullmatch(text := text.strip()):
+    text = text.strip()
+    if _NUMBER.fullmatch(text):
         return (float(text),)
     date = _DATE.fullmatch(text)
-    return tuple(float(part) for part in date.groups() if part) if date else ()
+    return tuple(float(field) for field in date.groups() if field) if date else ()

@@ -5,16 +5,14 @@ plural. A stemmer would make one word of "Julie" and "July", or of "train" and "
 """
 
 import re
-import unicodedata
 from functools import lru_cache
-from itertools import pairwise
 from typing import TypeAlias
 
 import regex
 from anyascii import anyascii
 
-from semalign.core.tokens import IRREGULAR, POSSESSIVE, UNSPACED, fold
-from semalign.sources.tree import PICTURE_SUFFIXES
+from semalign.core.tokens import IRREGULAR, fold, is_unspaced, split_words
+from semalign.media.formats import MEDIA_SUFFIXES
 
 STOP_WORDS = frozenset(
     re.findall(
@@ -25,12 +23,7 @@ STOP_WORDS = frozenset(
     )
 )
 
-_FLAG = r"\p{Regional_Indicator}{2}|\U0001f3f4[\U000e0020-\U000e007f]+"
-_RUN = regex.compile(
-    rf"(?V1)({_FLAG}|\p{{Extended_Pictographic}})|({UNSPACED}+)"
-    rf"|([\p{{L}}\p{{N}}][[\p{{L}}\p{{M}}\p{{N}}\xad\u200c\u200d]--{UNSPACED}]*)"
-)
-_ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
+_AMOUNT = re.compile(r"(?<![\d.,])(\d{1,3}(?:[.,]\d{3})+|\d+)[.,](\d\d)(?![.,]?\d)")
 _PART = regex.compile(r"\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\d+")
 _LATIN = regex.compile(r"\p{Latin}")
 _REQUEST = re.compile(
@@ -41,7 +34,8 @@ _REQUEST = re.compile(
     r"(photo|photograph|picture|pic|image)s? (of|with|showing) )?",
     re.IGNORECASE,
 )
-_SUFFIX = re.compile(rf"(?<=\S)({'|'.join(map(re.escape, PICTURE_SUFFIXES))})\b", re.IGNORECASE)
+_SUFFIXES = "|".join(map(re.escape, sorted(MEDIA_SUFFIXES)))
+_SUFFIX = re.compile(rf"(?<=\S)({_SUFFIXES})\b", re.IGNORECASE)
 _ENDINGS = (
     (r"(?<=[^s])$", "s"),
     (r"(?<=..[sxzo]|.[cs]h)$", "es"),
@@ -59,18 +53,14 @@ Word: TypeAlias = tuple[str, ...]
 
 
 def terms(text: str) -> list[str]:
-    """What a text can be found by, in its order. No term holds ASCII space or punctuation.
+    """What a text can be found by: its words in their order, and then its amounts.
 
-    >>> terms("Łódź: redBus_0042, 黑猫")
-    ['lodz', 'redbus', 'red', 'bus', '0042', '黑猫', '黑', '猫']
+    No term holds ASCII space or punctuation, but for the point in an amount.
+
+    >>> terms("Łódź: redBus_0042, 黑猫"), terms("RM1,234.50")[-1]
+    (['lodz', 'redbus', 'red', 'bus', '0042', '黑猫', '黑', '猫'], '1234.50')
     """
-    found: list[str] = []
-    for symbol, unspaced, word in _runs(text):
-        if word:
-            found += _spellings(word)
-        else:
-            found += [symbol] if symbol else _pairs(unspaced) + _characters(unspaced)
-    return found
+    return [term for word in split_words(text) for term in _spellings(word)] + _amounts(text)
 
 
 def subject(query: str) -> str:
@@ -89,30 +79,25 @@ def words(query: str) -> list[Word]:
     >>> [word[0] for word in words("the dog's thé")]
     ['dog', 'thé']
     """
-    found: dict[str, Word] = {}
-    for symbol, unspaced, word in _runs(query):
-        if word:
-            found.setdefault(term := _sought(word), _forms(term))
-            continue
-        # A Chinese character is a word by itself; a syllable of another script seldom is.
-        pieces = _pairs(unspaced) + regex.findall(r"\p{Han}", unspaced) or _characters(unspaced)
-        found |= {piece: (piece,) for piece in pieces or [symbol]}
-    found.pop("", None)
+    sought = [_sought(word) for word in split_words(_AMOUNT.sub(" ", query))] + _amounts(query)
+    found = {term: _forms(term) for term in sought if term}
     return [word for term, word in found.items() if term not in STOP_WORDS] or list(found.values())
 
 
-def _runs(text: str) -> list[tuple[str, str, str]]:
-    """Each emoji, run of a script without spaces, or word, in its own place of three."""
-    if "'" in text or "’" in text:
-        text = POSSESSIVE.sub("", text)
-    if text.isascii():
-        return [("", "", word) for word in _ASCII_WORD.findall(text)]
-    return _RUN.findall(unicodedata.normalize("NFKC", text.replace("™", " ")))
+def _amounts(text: str) -> list[str]:
+    """Each number with two decimals, in one spelling: "12,50" and "12.50" are the same."""
+    return [f"{re.sub('[.,]', '', whole)}.{cents}" for whole, cents in _AMOUNT.findall(text)]
 
 
 @lru_cache(maxsize=2**16)
 def _spellings(word: str) -> tuple[str, ...]:
-    """A word's terms: itself, and its parts if it is like "redBus" or "IMG0042"."""
+    """A word's terms: itself, and its parts if it is like "redBus" or "IMG0042".
+
+    A bigram's characters are terms too, since a query may be a single one.
+    """
+    if is_unspaced(word):
+        syllables = [one for one in regex.findall(r"\X", word) if not regex.match(r"\p{Han}", one)]
+        return tuple(dict.fromkeys([word, *syllables]))
     is_simple = word.isdigit() or (word.isalpha() and word[1:] == word[1:].lower())
     parts = [] if is_simple else [part for part in _PART.findall(word) if len(part) > 1]
     spellings = dict.fromkeys([_plain(word), _sought(word), *map(_plain, parts)])
@@ -128,17 +113,11 @@ def _sought(word: str) -> str:
 def _plain(word: str) -> str:
     if word.isascii():
         return word.lower()
+    if is_unspaced(word) or not word[0].isalnum():  # Folding would spoil a flag's emoji.
+        return word
     # Letters such as ł and ø are not a base and an accent to Unicode.
     latin = _LATIN.sub(lambda letter: anyascii(letter[0]).lower(), fold(word))
     return regex.sub(r"[\x00-/:-`{-\x7f]", "", latin).replace("ё", "е")
-
-
-def _characters(run: str) -> list[str]:
-    return regex.findall(r"\X", run)
-
-
-def _pairs(run: str) -> list[str]:
-    return [first + second for first, second in pairwise(_characters(run))]
 
 
 def _forms(term: str) -> Word:
