@@ -10,11 +10,13 @@ from secrets import token_hex
 
 from semalign.core.errors import InputError
 
-MAX_CELL, MAX_ROWS = 32_767, 1_048_576
+MAX_CELL = 32_767
+MAX_ROWS = 1_048_576
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def require_new(path: Path) -> None:
+    """Refuse a path that is taken, even by a broken link."""
     if os.path.lexists(path):
         raise InputError(f"{path} exists and would be overwritten: name a new file")
 
@@ -52,8 +54,13 @@ def write_workbook(path: Path, title: str, rows: Sequence[Sequence[str | float]]
                     sheet.write_string(number, column, _fitted(cell, number + 1))
 
 
+def xml_safe(text: str) -> str:
+    """With a space for each character that XML cannot hold."""
+    return _NOT_XML.sub(" ", text)
+
+
 def _fitted(text: str, row: int) -> str:
-    text = _NOT_XML.sub(" ", text)
+    text = xml_safe(text)
     units = text.encode("utf-16-le")  # Excel counts an emoji as two characters.
     if len(units) <= 2 * MAX_CELL:
         return text

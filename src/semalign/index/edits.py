@@ -1,182 +1,285 @@
-"""The user's own labels and captions: a log that only grows, apart from all that can be rebuilt."""
+"""The user's own labels and captions, laid over the items of a source."""
 
+import json
+import logging
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from semalign.core.errors import InputError
-from semalign.core.home import data_folder
-from semalign.index.places import Place, follow
+from semalign.index.edit_log import EditLog, UnwritableLogError, as_bytes, last_step
+from semalign.index.identity import Sighting
+from semalign.index.sightings import AMONG, Sightings, last_subject
 from semalign.sources.items import Item
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from semalign.index.catalogue import Catalogue
+
+log = logging.getLogger(__name__)
+
 ACCEPTED = "accepted_suggestions"
 """The column that names those of an item's labels that the model suggested."""
-
-SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS steps (
-    step INTEGER PRIMARY KEY, source TEXT, tab TEXT, undoes INTEGER,
-    time TEXT DEFAULT CURRENT_TIMESTAMP);
-CREATE TABLE IF NOT EXISTS changes (step INTEGER, subject INTEGER, kind TEXT, value TEXT, old TEXT);
-CREATE TABLE IF NOT EXISTS places (
-    subject INTEGER, source TEXT, id TEXT, path TEXT, digest TEXT, PRIMARY KEY (subject, source));
-CREATE INDEX IF NOT EXISTS places_by_id ON places (source, id);
-CREATE VIEW IF NOT EXISTS standing AS SELECT * FROM steps
-    WHERE undoes IS NULL AND step NOT IN (SELECT undoes FROM steps WHERE undoes IS NOT NULL);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
 
 Kind = Literal["add", "remove", "accept", "reject", "caption"]
 
 
 class Change(NamedTuple):
-    """A label added or removed, a suggested one accepted or rejected, or a caption replaced."""
+    """One change to one item.
 
-    kind: Kind
-    value: str
+    A label is added, removed, or renamed from `old`; a suggested one is accepted or rejected; the
+    caption `old` is replaced; or, with "forget", all earlier changes are dropped.
+    """
+
+    kind: Kind | Literal["rename", "forget"]
+    value: str = ""
     old: str = ""
 
     def applied(self, item: Item) -> Item:
+        """The item after this change."""
         if self.kind == "caption":
-            texts = [self.value if text == self.old else text for text in item.captions]
-            return replace(item, captions=tuple(filter(None, dict.fromkeys([*texts, self.value]))))
-        if self.kind == "reject":
-            return item
-        labels = dict.fromkeys([*item.labels, self.value])
-        if self.kind == "remove":
-            del labels[self.value]
-        accepted = set(item.columns.get(ACCEPTED, "").split("|")) - {"", self.value}
-        if self.kind == "accept":
-            accepted.add(self.value)
-        columns = {**item.columns, ACCEPTED: "|".join(sorted(accepted))}
-        return replace(item, labels=tuple(labels), columns={k: v for k, v in columns.items() if v})
+            captions = [*self._replaced(item.captions), self.value]
+            return replace(item, captions=_distinct(captions))
+        labels = list(item.labels)
+        accepted = item.columns.get(ACCEPTED, "").split("|")
+        if self.kind == "rename":
+            labels = self._replaced(labels)
+            accepted = self._replaced(accepted)
+        elif self.kind == "accept":
+            labels.append(self.value)
+            accepted.append(self.value)
+        elif self.kind == "add":
+            labels.append(self.value)
+            accepted = [label for label in accepted if label != self.value]
+        elif self.kind == "remove":
+            labels = [label for label in labels if label != self.value]
+        columns = dict(item.columns)
+        columns[ACCEPTED] = "|".join(sorted(set(accepted) & set(labels)))
+        if not columns[ACCEPTED]:
+            del columns[ACCEPTED]
+        return replace(item, labels=_distinct(labels), columns=columns)
+
+    def rejected_after(self, rejected: frozenset[str]) -> frozenset[str]:
+        """The labels that should not be suggested for the item, given those before this change."""
+        if self.kind in ("reject", "remove"):
+            return rejected | {self.value}
+        if self.kind in ("add", "accept"):
+            return rejected - {self.value}
+        return frozenset(self._replaced(rejected)) if self.kind == "rename" else rejected
+
+    def _replaced(self, texts: Iterable[str]) -> list[str]:
+        return [self.value if text == self.old else text for text in texts]
+
+
+class WaitingEdit(NamedTuple):
+    """The edits of a picture that is away, and where it was last seen."""
+
+    source: str
+    id: str
+    path: str
+    digest: str
+    labels: tuple[str, ...]
+    removed_labels: tuple[str, ...]
+    captions: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """The edits of one source at one version of the log.
+
+    Attributes:
+        catalogue: The source's items without edits.
+        is_complete: Whether that holds all of the source.
+        items: The edited items by row.
+        rejected: By row, the labels that should not be suggested again.
+        waiting: By subject, the edits whose picture is away.
+        rows: The row of each subject that is here, edited or not.
+        former_sources: What the source was called before it moved.
+        last_subject: The newest subject that was looked for; None if the log was read-only.
+    """
+
+    source: Path
+    catalogue: "Catalogue"
+    is_complete: bool = True
+    version: int = 0
+    items: Mapping[int, Item] = field(default_factory=dict)
+    rejected: Mapping[int, frozenset[str]] = field(default_factory=dict)
+    waiting: Mapping[int, WaitingEdit] = field(default_factory=dict)
+    rows: Mapping[int, int] = field(default_factory=dict)
+    former_sources: frozenset[str] = frozenset()
+    last_subject: int | None = 0
+
+    def changed_since(self, base: "Overlay") -> dict[int, Item]:
+        """The items that differ from those under an earlier overlay, undone ones included."""
+        changed = {row: item for row, item in self.items.items() if item is not base.items.get(row)}
+        undone = [row for row in base.items if row not in self.items]
+        if undone:
+            changed.update(zip(undone, self.catalogue.items(undone), strict=True))
+        return changed
+
+    def updated(self, database: sqlite3.Connection) -> "Overlay":
+        """This overlay, with the steps and the subjects that the log has gained since."""
+        if (
+            self.last_subject is None
+            or self.last_subject > last_subject(database)
+            or self.version > last_step(database)
+        ):  # The log is not the one that this was made from.
+            return Overlay(self.source, self.catalogue, self.is_complete).updated(database)
+        touched = _touched_subjects(database, self.version, self.last_subject)
+        sightings = Sightings(database, self.source, self.catalogue)
+        sought = touched - self.rows.keys()
+        located = sightings.locate(sought, set(self.rows.values()), self.is_complete)
+        rows = {**self.rows, **located.rows}
+        changes = _standing_changes(database, touched & (rows.keys() | located.away.keys()))
+
+        items = dict(self.items)
+        rejected = dict(self.rejected)
+        for subject in touched & rows.keys():
+            items.pop(rows[subject], None)
+            rejected.pop(rows[subject], None)
+        edited = {rows[subject]: changes[subject] for subject in changes if subject in rows}
+        stored_items = self.catalogue.items(list(edited)) if edited else []
+        for row, stored in zip(edited, stored_items, strict=True):
+            item, labels = _after(stored, edited[row])
+            if item != stored:
+                items[row] = item
+            if labels:
+                rejected[row] = labels
+
+        waiting = {
+            subject: edit for subject, edit in self.waiting.items() if subject not in touched
+        }
+        for subject in sorted(located.away.keys() & changes.keys()):
+            edit = _waiting(located.away[subject], changes[subject])
+            if edit.labels or edit.removed_labels or edit.captions:
+                waiting[subject] = edit
+        return replace(
+            self,
+            version=last_step(database),
+            items=items,
+            rejected=rejected,
+            waiting=waiting,
+            rows=rows,
+            former_sources=self.former_sources | located.former_sources,
+            last_subject=last_subject(database),
+        )
 
 
 class Edits:
-    """The edits of one source. All sources share a file, so that edits can follow a picture."""
+    """The edits of one source."""
 
     def __init__(self, source: Path) -> None:
         self.source = source.resolve()
-        self.path = data_folder() / "edits.sqlite"
+        self._log = EditLog()
 
     @property
     def version(self) -> int:
-        """Grows with each edit and each undo, by any process."""
-        return next(iter(self._read("SELECT max(step) FROM steps")), [0])[0] or 0
+        """Changes with each step, by any process and in any source."""
+        return self._log.version
 
-    def keys(self) -> set[str]:
-        """The ids and digests by which edited items may be found."""
-        return {key for row in self._read("SELECT id, digest FROM places") for key in row}
-
-    def touched(self, version: int) -> set[str]:
-        """The ids that steps since then have changed; none if another source has had one too."""
-        rows = self._read(
-            "SELECT steps.source, id FROM steps JOIN changes ON changes.step = "
-            "coalesce(undoes, steps.step) JOIN places USING (subject, source) WHERE steps.step > ?",
-            str(version),
-        )
-        return {name for _, name in rows} if {s for s, _ in rows} == {str(self.source)} else set()
-
-    def overlay(self, items: Iterable[Item]) -> dict[str, Item]:
-        """The edited items by id, given all whose id or digest is in `keys()`, or `touched`."""
-        present = {Place.of(item, self.source): item for item in items}
-        known = self._known()
-        found = follow(known, list(present), self.source)
-        if moved := [(key, *place) for key, place in found.items() if place != known[key]]:
-            with self._opened() as database:
-                database.executemany("REPLACE INTO places VALUES (?, ?, ?, ?, ?)", moved)
-        changes, edited = self._changes(), dict[str, Item]()
-        for subject, place in found.items():
-            for change in changes[subject]:
-                edited[place.id] = change.applied(edited.get(place.id, present[place]))
-        return edited
-
-    def rejected(self) -> set[tuple[str, str]]:
-        """The ids and labels that should not be suggested again."""
-        return set(
-            self._read(
-                "SELECT id, value FROM changes JOIN standing USING (step) JOIN places "
-                "USING (subject) WHERE kind IN ('reject', 'remove') AND places.source = ?",
-                str(self.source),
-            )
-        )
-
-    def record(
-        self, tab: str, changes: Sequence[tuple[Item, Change]], twins: Iterable[Item] = ()
-    ) -> None:
-        """Store the changes as one step of a browser tab.
-
-        Naming the items' identical `twins` keeps them from being taken for the edited file, moved.
-        """
-        with self._opened() as database:
-            step = database.execute(
-                "INSERT INTO steps (source, tab) VALUES (?, ?)", (str(self.source), tab)
-            ).lastrowid
-            rows = [(step, self._subject(database, item), *change) for item, change in changes]
-            database.executemany("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", rows)
-            for twin in twins:
-                self._subject(database, twin)
-
-    def undo(self, tab: str) -> bool:
-        """Take back that tab's last standing step, if it has one."""
-        with self._opened() as database:
-            added = database.execute(
-                "INSERT INTO steps (source, tab, undoes) SELECT source, tab, step FROM standing "
-                "WHERE source = ? AND tab = ? ORDER BY step DESC LIMIT 1",
-                (str(self.source), tab),
-            )
-            return added.rowcount == 1
-
-    def _known(self) -> dict[int, Place]:
-        """Each subject's place in this source, or else its latest in another."""
-        query = "SELECT * FROM places ORDER BY source = ?, rowid"
-        return {subject: Place(*place) for subject, *place in self._read(query, str(self.source))}
-
-    def _changes(self) -> dict[int, list[Change]]:
-        changes = defaultdict(list)
-        for subject, *change in self._read(
-            "SELECT subject, kind, value, old FROM changes JOIN standing USING (step) "
-            "ORDER BY changes.rowid"
-        ):
-            changes[subject].append(Change(*change))
-        return changes
-
-    def _subject(self, database: sqlite3.Connection, item: Item) -> int:
-        place = Place.of(item, self.source)
-        # An edited caption has changed a lone text's digest.
-        known = (
-            "SELECT subject FROM places WHERE source = ? AND id = ? AND path = ? "
-            "AND (digest = ? OR path = '')"
-        )
-        if row := database.execute(known, place).fetchone():
-            return row[0]
-        (subject,) = database.execute("SELECT coalesce(max(subject), 0) + 1 FROM places").fetchone()
-        database.execute("INSERT INTO places VALUES (?, ?, ?, ?, ?)", (subject, *place))
-        return subject
-
-    def _read(self, query: str, *values: str) -> list[Any]:
-        if not self.path.exists():
-            return []
-        with self._opened() as database:
-            return database.execute(query, values).fetchall()
-
-    @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
-        """One transaction."""
+    def overlay(
+        self, catalogue: "Catalogue", earlier: Overlay | None = None, is_complete: bool = True
+    ) -> Overlay:
+        """The edits of the source's unedited items; with `earlier`, only newer steps are read."""
+        unedited = Overlay(self.source, catalogue, is_complete)
+        if not self._log.exists():
+            return unedited
+        overlay = earlier or unedited
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=30)) as database, database:
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                if version > FORMAT:
-                    raise InputError(f"{self.path} has format {version}: upgrade semalign")
-                if not version:
-                    database.executescript(SCHEMA)
-                yield database
-        except (sqlite3.Error, OSError) as error:
-            raise InputError(f"cannot use your edits in {self.path}: {error}") from None
+            with self._log.transaction() as database:
+                updated = overlay.updated(database)
+        except UnwritableLogError:
+            with self._log.copy_in_memory() as database:
+                updated = replace(overlay.updated(database), last_subject=None)
+        if updated.waiting and earlier is None:
+            count = len(updated.waiting)
+            edits = (
+                "1 edit waits for its picture"
+                if count == 1
+                else f"{count:,} edits wait for their pictures"
+            )
+            log.warning(
+                "%s to return to %s: `semalign edits waiting` lists them", edits, self.source
+            )
+        return updated
+
+
+class StepWriter:
+    """Adds one step to the log, within a transaction. A step may span sources."""
+
+    def __init__(self, database: sqlite3.Connection, source: Path, tab: str, title: str) -> None:
+        self._database = database
+        self._step = database.execute(
+            "INSERT INTO steps (source, tab, title) VALUES (?, ?, ?)",
+            (as_bytes(str(source)), tab, title),
+        ).lastrowid
+
+    def subjects(self, overlay: Overlay, rows: Sequence[int]) -> list[int]:
+        """The subject of each row. A row that the log does not know becomes one."""
+        overlay = overlay.updated(self._database)
+        subjects = {row: subject for subject, row in overlay.rows.items()}
+        sightings = Sightings(self._database, overlay.source, overlay.catalogue)
+        made = sightings.new_subjects([row for row in dict.fromkeys(rows) if row not in subjects])
+        sightings.locate(made, subjects, overlay.is_complete)  # This notes their equals.
+        subjects.update({row: subject for subject, row in made.items()})
+        return [subjects[row] for row in rows]
+
+    def change(self, subjects: Iterable[int], changes: Sequence[Change]) -> None:
+        """Make each change to each subject."""
+        rows = ((self._step, subject, *change) for subject in subjects for change in changes)
+        self._database.executemany("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", rows)
+
+    def setting(self, source: Path, kind: str, name: str, value: object) -> None:
+        """Store a named JSON value for a source. None deletes it."""
+        self._database.execute(
+            "INSERT INTO settings VALUES (?, ?, ?, ?, ?)",
+            (self._step, as_bytes(str(source)), kind, name, json.dumps(value)),
+        )
+
+
+def _touched_subjects(database: sqlite3.Connection, version: int, subject: int) -> set[int]:
+    """Those that steps after `version` changed, and those that are newer than `subject`."""
+    rows = database.execute(
+        "SELECT subject FROM steps JOIN changes ON changes.step = coalesce(undoes, steps.step) "
+        "WHERE steps.step > ? UNION SELECT subject FROM sightings WHERE subject > ?",
+        (version, subject),
+    )
+    return {number for (number,) in rows}
+
+
+def _standing_changes(
+    database: sqlite3.Connection, subjects: Collection[int]
+) -> dict[int, list[Change]]:
+    changes: dict[int, list[Change]] = defaultdict(list)
+    for subject, kind, value, old in database.execute(
+        "SELECT subject, kind, value, old FROM changes JOIN standing USING (step) "
+        f"WHERE subject {AMONG} ORDER BY changes.rowid",
+        [json.dumps(list(subjects))],
+    ):
+        if kind == "forget":
+            changes[subject].clear()
+        else:
+            changes[subject].append(Change(kind, value, old))
+    return changes
+
+
+def _after(item: Item, changes: Iterable[Change]) -> tuple[Item, frozenset[str]]:
+    """The item after its changes, and its rejected labels."""
+    rejected: frozenset[str] = frozenset()
+    for change in changes:
+        item = change.applied(item)
+        rejected = change.rejected_after(rejected)
+    return item, rejected
+
+
+def _waiting(seen: Sighting, changes: Iterable[Change]) -> WaitingEdit:
+    item, rejected = _after(Item(seen.id), changes)
+    removed = tuple(sorted(rejected))
+    return WaitingEdit(
+        seen.source, seen.id, seen.path, seen.digest, item.labels, removed, item.captions
+    )
+
+
+def _distinct(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(text for text in dict.fromkeys(texts) if text)

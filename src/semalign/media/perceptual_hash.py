@@ -6,7 +6,12 @@ and 2 hold have no checksum.
 """
 
 import hashlib
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
+
+import numpy as np
+
+from semalign.core.arrays import Array
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -18,6 +23,11 @@ HASH_BYTES = SIDE**2 + 2 * COLOUR_SIDE**2
 CHECKSUM_BYTES = 8
 DECODE_SIDE = 128
 """Decode at least this large for a hash. A smaller JPEG draft shifts the pixels too far."""
+
+RESAVED_LEVELS = 4
+"""How far saving a picture again moves a level of its hash, at most."""
+MIN_TEXTURE = 2
+"""Below this, a picture is mostly flat, as a page is, and others have the same tiny image."""
 
 
 def perceptual_hash_of(picture: "Image.Image") -> bytes:
@@ -37,3 +47,80 @@ def perceptual_hash_of(picture: "Image.Image") -> bytes:
 def pixel_digest(perceptual_hash: bytes) -> str:
     """What files with the same pixels share, whatever their metadata; "" if the hash lacks it."""
     return perceptual_hash[HASH_BYTES:].hex()
+
+
+def hash_distances(hashes: Array, others: Array) -> Array:
+    """Row by row, the mean difference of two tiny images; infinite unless they may be copies.
+
+    The largest difference is bounded, not the mean, so that one changed detail counts. The bound
+    grows with the contrast, as the errors of resampling do.
+    """
+    gaps = np.maximum(hashes, others) - np.minimum(hashes, others)
+    greys = slice(None, SIDE**2)
+    colours = slice(SIDE**2, None)
+    contrast = np.maximum(np.ptp(hashes[:, greys], axis=1), np.ptp(others[:, greys], axis=1))
+    same_shapes = gaps[:, greys].max(axis=1) <= 3 + 0.15 * contrast
+    same_colours = gaps[:, colours].max(axis=1) <= 3 + 0.02 * contrast
+    return np.where(same_shapes & same_colours, gaps.mean(axis=1), np.inf)
+
+
+def is_resaved(old: bytes, new: bytes) -> bool:
+    """Whether two hashes are surely of one photograph, perhaps turned or compressed again."""
+    grey, colours = _planes(old)
+    return _texture(grey) >= MIN_TEXTURE and any(
+        np.abs(new_grey - grey).max() <= RESAVED_LEVELS
+        and np.abs(new_colours - colours).max() <= RESAVED_LEVELS
+        for new_grey, new_colours in _orientations(new)
+    )
+
+
+def resaved_rows(old: bytes, hashes: Array) -> list[int]:
+    """The rows of an (n, HASH_BYTES) array that are `is_resaved` from `old`, and not turned."""
+    rows = np.arange(len(hashes))
+    for column, level in enumerate(old[:HASH_BYTES]):
+        rows = rows[np.abs(hashes[rows, column].astype(int) - level) <= RESAVED_LEVELS]
+        if not len(rows):
+            break
+    return [row for row in rows.tolist() if is_resaved(old, hashes[row].tobytes())]
+
+
+def is_retouched(old: bytes, new: bytes) -> bool:
+    """Whether a hash may be of another's picture after it was turned or lightly retouched.
+
+    Brightness and contrast may change: `new = gain · old + offset` is fitted to the grey levels.
+    The root mean square of the residuals may be as large as the picture's texture. A photograph
+    therefore gets leeway, and a page, on which any change is another text, gets next to none.
+    """
+    grey, colours = _planes(old)
+    leeway = 0.5 + 0.005 * grey.std() + min(_texture(grey), 0.35 * grey.std())
+    centred = grey - grey.mean()
+    for new_grey, new_colours in _orientations(new):
+        new_centred = new_grey - new_grey.mean()
+        gain = np.clip((centred * new_centred).sum() / max((centred**2).sum(), 1), 2 / 3, 3 / 2)
+        residual = np.sqrt(np.mean((new_centred - gain * centred) ** 2))
+        tone_shift = max(abs(new_grey.mean() - grey.mean()), np.abs(new_colours - colours).max())
+        if residual <= leeway and tone_shift <= RESAVED_LEVELS + grey.std():
+            return True
+    return False
+
+
+def _planes(perceptual_hash: bytes) -> tuple[Array, Array]:
+    """The (16, 16) grey levels and the (2, 4, 4) chromas."""
+    levels = np.frombuffer(perceptual_hash[:HASH_BYTES], np.uint8).astype(float)
+    grey, colours = np.split(levels, [SIDE**2])
+    return grey.reshape(SIDE, SIDE), colours.reshape(2, COLOUR_SIDE, COLOUR_SIDE)
+
+
+def _orientations(perceptual_hash: bytes) -> Iterator[tuple[Array, Array]]:
+    """The planes in each of the four turns, plain and mirrored."""
+    grey, colours = _planes(perceptual_hash)
+    for turns in range(4):
+        turned_grey = np.rot90(grey, turns)
+        turned_colours = np.rot90(colours, turns, axes=(1, 2))
+        yield turned_grey, turned_colours
+        yield turned_grey[..., ::-1], turned_colours[..., ::-1]
+
+
+def _texture(grey: Array) -> float:
+    """The median difference between neighbouring cells."""
+    return float(np.median(np.abs([np.diff(grey), np.diff(grey.T)])))

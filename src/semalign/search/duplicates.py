@@ -1,94 +1,100 @@
-"""Identical and nearly identical pictures.
+"""The duplicates in an index: files of which all but the first are safe to delete."""
 
-A pretrained vector cannot tell a copy from another photograph of the same thing, and pixels can.
-Hashed looks find the candidates, and the files themselves decide.
-"""
-
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import lru_cache
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from semalign.core.arrays import Array, blocks
-from semalign.core.errors import InputError
-from semalign.index.index import Index
-from semalign.media.likeness import DETAIL_SIDE, look_distances, same_details
-from semalign.media.perceptual_hash import HASH_BYTES
+from semalign.core.arrays import Array
+from semalign.media.likeness import PictureFile, candidate_sets, confirmed_groups, copies_among
+from semalign.media.reading import facts_of
+from semalign.sources.items import Item
 
-TABLES, WINDOW = 10, 2
-"""A look is compared with the next `WINDOW` in each of `TABLES` orders by hash."""
-FLIPS = 100
-"""Of the 640 bits of a look's hashes, how many may differ in a copy."""
-TRIES = 4
-"""A picture is left alone after so many mere look-alikes, of which a screenshot has hundreds."""
-BLOCK = 2**14
+if TYPE_CHECKING:
+    from semalign.index.index import Index
+    from semalign.media.facts import Facts
+
+LOSSY_TYPES = {f"image/{name}" for name in ("jpeg", "webp", "heic", "heif", "avif", "jxl", "gif")}
 
 
-def duplicate_groups(index: Index) -> list[list[int]]:
-    """The rows of each group of copies. Groups and their rows are in the order of the source."""
-    from scipy.cluster.hierarchy import DisjointSet
+def duplicate_groups(index: "Index") -> list[list[int]]:
+    """The rows of each group of copies, starting with the one to keep.
 
-    from semalign.media.decoding import decode
-
-    digests = np.array(index.catalogue.digests(), "S")
-    _, firsts, files = np.unique(digests, return_index=True, return_inverse=True)
-    repeats = np.flatnonzero((firsts[files] != np.arange(len(files))) & (digests != b""))
-    identical = np.column_stack([firsts[files[repeats]], repeats]).tolist()
-    firsts = firsts[digests[firsts] != b""]
-    alike = firsts[alike_pairs(index.catalogue.perceptual_hashes()[firsts])].tolist()
-    joined = DisjointSet(row for pair in identical + alike for row in pair)
-    for pair in identical:
-        joined.merge(*pair)
-    picture = lru_cache(256)(lambda row: decode(index.catalogue.items([row])[0].path, DETAIL_SIDE))
-    misses: Counter[int] = Counter()
-    for pair in alike:
-        if joined.connected(*pair) or max(misses[row] for row in pair) >= TRIES:
-            continue
-        with suppress(InputError):  # Of a file that is out of reach, only the look is known.
-            if not same_details(*map(picture, pair)):
-                misses.update(pair)
-                continue
-        joined.merge(*pair)
-    return sorted(sorted(group) for group in joined.subsets() if len(group) > 1)
+    A file counts only if it is on disk as it was indexed, and is no link: deleting the other file
+    of a pair with a link would free nothing, or lose the picture.
+    """
+    catalogue = index.catalogue
+    sets = candidate_sets(catalogue.digests(), catalogue.perceptual_hashes())
+    rows = [row for candidates in sets for row in candidates]
+    items = dict(zip(rows, catalogue.items(rows), strict=True))
+    facts = facts_of([item.path for item in items.values()])
+    sets = [_best_first(_real_files(candidates, items, facts), items, facts) for candidates in sets]
+    files = {row: picture_file(item) for row, item in items.items()}
+    return sorted(confirmed_groups(sets, files), key=min)
 
 
-def copies(index: Index, look: bytes, digest: str, candidates: Sequence[int] | Array) -> Array:
-    """The candidates that are this very file, and then those that look like it, closest first."""
+def group_details(index: "Index", rows: Sequence[int]) -> list[dict[str, Any]]:
+    """A record for each file of a group. `identical` says that it has the first one's bytes."""
+    items = index.catalogue.items(rows)
+    facts = facts_of([item.path for item in items])
+    return [
+        {
+            "id": item.id,
+            "path": item.path,
+            "width": facts[item.path].width,
+            "height": facts[item.path].height,
+            "bytes": os.path.getsize(item.path),
+            "keep": item is items[0],
+            "identical": item.digest == items[0].digest,
+        }
+        for item in items
+        if item.path in facts
+    ]
+
+
+def copies(index: "Index", picture: PictureFile, candidates: Sequence[int] | Array) -> Array:
+    """The candidate rows that are this very file, and then those that are copies of it."""
     rows = np.asarray(candidates, int)
-    items = index.catalogue.stored_items(rows)
-    distances = np.full(len(rows), np.inf)
-    if seen := [place for place, item in enumerate(items) if look and item.perceptual_hash]:
-        looks = np.array([np.frombuffer(items[place].perceptual_hash, np.uint8) for place in seen])
-        distances[seen] = look_distances(looks, np.frombuffer(look, np.uint8)[None])
-    distances[[place for place, item in enumerate(items) if digest and item.digest == digest]] = -1
-    return rows[_closest(distances)]
+    files = [picture_file(item) for item in index.catalogue.items(rows)]
+    return rows[copies_among(picture, files)]
 
 
-def alike_pairs(looks: Array) -> Array:
-    """(pairs, 2) rows whose looks may be of one picture, closest first, in n log n time."""
-    rows, hashes, pairs = np.flatnonzero(looks.any(axis=1)), _hashes(looks), []
-    for table in range(TABLES):
-        order = rows[np.argsort(hashes[rows, table])]
-        bits = hashes[order]
-        for step in range(1, WINDOW + 1):
-            near = np.flatnonzero(np.bitwise_count(bits[:-step] ^ bits[step:]).sum(axis=1) <= FLIPS)
-            pairs.append(np.sort(order[near[:, None] + (0, step)], axis=1))
-    keys = np.unique(np.vstack(pairs) @ (len(looks), 1))
-    found = np.column_stack(np.divmod(keys, max(len(looks), 1)))
-    distances = [look_distances(*looks[found[block].T]) for block in blocks(len(found), BLOCK)]
-    return found[_closest(np.concatenate(distances))]
+def picture_file(item: Item) -> PictureFile:
+    """An item's file, as `media.likeness` takes it."""
+    return PictureFile(item.path, item.digest, item.perceptual_hash, item.kind)
 
 
-def _closest(distances: Array) -> Array:
-    return np.argsort(distances, kind="stable")[: np.isfinite(distances).sum()]
+def _real_files(
+    rows: list[int], items: Mapping[int, Item], facts: Mapping[str, "Facts"]
+) -> list[int]:
+    """The rows whose file is still as indexed, with one row for each file on disk."""
+    by_file: dict[object, int] = {}
+    # A path through a linked folder gives way to the direct one.
+    for row in sorted(rows, key=lambda row: os.path.realpath(items[row].path) != items[row].path):
+        path = items[row].path
+        if path in facts and facts[path].digest == items[row].digest and not os.path.islink(path):
+            status = os.stat(path)
+            # Some network drives give every file the number 0.
+            by_file.setdefault((status.st_dev, status.st_ino or os.path.realpath(path)), row)
+    return list(by_file.values())
 
 
-def _hashes(looks: Array) -> Array:
-    """(n, TABLES) times 64 bits: the sides of random planes through the mean look."""
-    planes = np.random.default_rng(0).standard_normal((HASH_BYTES, 64 * TABLES), np.float32)
-    # One more grey look keeps a lone pair from lying on opposite sides of every plane.
-    centre = ((looks.sum(axis=0) + 128) / (len(looks) + 1)).astype(np.float32)
-    sides = ((looks[block] - centre) @ planes > 0 for block in blocks(len(looks), BLOCK))
-    return np.vstack([np.packbits(side, axis=1) for side in sides]).view(np.uint64)
+def _best_first(
+    rows: list[int], items: Mapping[int, Item], facts: Mapping[str, "Facts"]
+) -> list[int]:
+    """By most pixels, then with a RAW file or a video beside it, then least compressed."""
+
+    def rank(row: int) -> tuple[int, bool, bool, int, int]:
+        item = items[row]
+        known = facts[item.path]
+        is_lossy = known.media_type in LOSSY_TYPES
+        return (
+            -known.width * known.height,
+            not item.companions,
+            is_lossy,
+            -os.path.getsize(item.path),
+            row,
+        )
+
+    return sorted(rows, key=rank)
