@@ -17,7 +17,9 @@ from pydantic import ConfigDict, TypeAdapter
 from semalign.core.cache import Cache
 from semalign.media.metadata import Metadata
 
-FACTS_VERSION = 1
+Kind = Literal["picture", "video"]
+
+FACTS_VERSION = 2
 """Raise it when the same file would give other facts."""
 
 _cache = Cache("files", FACTS_VERSION)
@@ -29,7 +31,7 @@ class Facts:
 
     Attributes:
         digest: The SHA-256 of its bytes.
-        perceptual_hash: That of the picture, or of a video's first moment.
+        perceptual_hash: That of the picture, or of a video's middle moment.
         media_type: What its content is, whatever its name says, such as "image/jpeg".
         width: In pixels, when it is upright.
         duration: A video's length in seconds.
@@ -41,7 +43,7 @@ class Facts:
 
     digest: str = ""
     perceptual_hash: bytes = b""
-    kind: Literal["picture", "video"] = "picture"
+    kind: Kind = "picture"
     media_type: str = ""
     width: int = 0
     height: int = 0

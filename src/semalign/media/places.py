@@ -51,24 +51,23 @@ def position_of(latitude: float, longitude: float) -> Position | None:
 
 @lru_cache(maxsize=2**16)
 def place_of(position: Position) -> Place | None:
-    """The nearest town, or the city of which that town is a district.
+    """The town in which a position lies, or the city of which that town is a district.
 
-    GeoNames lists districts as towns, and has no borders. So the city is the most populous town
-    whose disc covers the position, and that lies in the nearest town's state and county.
+    GeoNames has a point and a population for each town, and lists districts as towns. So the town
+    is the nearest whose disc covers the position, or else the one whose edge is nearest. Its city
+    is the most populous town that also covers the position, with no border between the two.
     """
     with _loading:
         towns = _towns()
     rows, distances = towns.near(position, COUNTRY_REACH_KM)
     if not len(rows):
         return None
-    nearest = rows[distances.argmin()]
-    state, country = towns.states[nearest], towns.countries[nearest]
-    if distances.min() > TOWN_REACH_KM:
-        return Place("", state, country)
-    covering = rows[distances <= towns.radii[rows]]
-    cities = [row for row in covering if towns.may_contain(row, nearest)]
-    city = max([nearest, *cities], key=lambda row: towns.radii[row])
-    return Place(towns.names[city], state, country)
+    beyond_edge = (distances - towns.radii[rows]).clip(min=0)
+    town = rows[np.lexsort((distances, beyond_edge))[0]]
+    cities = [row for row in rows[beyond_edge == 0] if towns.may_contain(row, town)]
+    city = max([town, *cities], key=lambda row: towns.radii[row])
+    name = towns.names[city] if distances.min() <= TOWN_REACH_KM else ""
+    return Place(name, towns.states[town], towns.countries[town])
 
 
 @dataclass(frozen=True)

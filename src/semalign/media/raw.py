@@ -19,7 +19,7 @@ from semalign.media.xmp import find_packet
 _ORIENTATION_OF_FLIP = {0: 1, 1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}
 _DATA_TAGS = ((Base.StripOffsets, Base.StripByteCounts), (Base.TileOffsets, Base.TileByteCounts))
 _MAX_DIRECTORIES = 32
-_CR3_HEADER_BYTES = 2**16
+_HEADER_BYTES = 2**18
 
 
 def read_raw(content: bytes, fit: Fit) -> Still:
@@ -38,33 +38,43 @@ def read_raw(content: bytes, fit: Fit) -> Still:
         size = (sizes.width, sizes.height)
         check_size(*size, formats.MAX_PIXELS)
         orientation = _ORIENTATION_OF_FLIP.get(sizes.flip, 1)
-        preview = _preview(raw)
-        blocks = _blocks(content, preview)
-        picture = _from_preview(preview, size, fit) if preview else None
-        picture = picture or _developed(raw, size, fit)
-    if picture.height > picture.width and sizes.width > sizes.height:
-        picture_orientation = 1  # A few programs store the preview upright.
-    else:
-        picture_orientation = orientation
+        picture = _preview(raw, size, fit) or _developed(raw, size, fit)
+    is_preview_upright = picture.height > picture.width and sizes.width > sizes.height
     return Still(
-        upright(picture, picture_orientation),
-        upright_size(size, orientation),
-        "image/x-raw",
-        blocks,
+        picture=picture if is_preview_upright else upright(picture, orientation),
+        size=upright_size(size, orientation),
+        media_type="image/x-raw",
+        blocks=raw_blocks(content),
     )
 
 
-def _preview(raw: Any) -> Image.Image | None:
-    with suppress(Exception):  # It has none, or a broken one.
+def raw_blocks(content: bytes) -> Blocks:
+    """A RAW file's metadata, of which LibRaw gives too little."""
+    blocks = Blocks(xmp=find_packet(content))
+    header = content[:_HEADER_BYTES]
+    if content.startswith((b"II", b"MM")):
+        # Olympus and Panasonic write TIFF under a magic number of their own.
+        signature = TIFF_SIGNATURES[content.startswith(b"MM")]
+        blocks.add_exif(load_exif(signature + content[4:]))
+    elif content[4:11] == b"ftypcrx":
+        # Canon's CR3 has a box for each of the main, EXIF and GPS directories.
+        for box, tags in ((b"CMT1", blocks.exif), (b"CMT2", blocks.exif), (b"CMT4", blocks.gps)):
+            with suppress(Exception):
+                tags.update(load_exif(header.partition(box)[2]))
+    else:
+        blocks.add_exif(
+            load_exif(header.partition(b"Exif\0\0")[2])
+        )  # Fujifilm's is in its preview.
+    return blocks
+
+
+def _preview(raw: Any, size: Size, fit: Fit) -> Image.Image | None:
+    """The embedded preview, unless it is missing, broken or too small."""
+    with suppress(Exception):
         data = raw.extract_thumb().data
-        return open_image(data)[0] if isinstance(data, bytes) else Image.fromarray(data)
-    return None
-
-
-def _from_preview(preview: Image.Image, size: Size, fit: Fit) -> Image.Image | None:
-    # A full-size preview lacks the few pixels at the sensor's edge.
-    if max(preview.size) >= 0.95 * max(fit(size)):
-        with suppress(OSError):
+        preview = open_image(data)[0] if isinstance(data, bytes) else Image.fromarray(data)
+        # A full-size preview lacks the few pixels at the sensor's edge.
+        if max(preview.size) >= 0.95 * max(fit(size)):
             return shrink(preview, fit)[1]
     return None
 
@@ -76,22 +86,6 @@ def _developed(raw: Any, size: Size, fit: Fit) -> Image.Image:
     levels = raw.postprocess(half_size=is_half_enough, use_camera_wb=True, user_flip=0)
     image = Image.fromarray(levels.squeeze())
     return render(image, fit(image.size))
-
-
-def _blocks(content: bytes, preview: Image.Image | None) -> Blocks:
-    blocks = Blocks(xmp=find_packet(content))
-    if preview:
-        blocks.add_exif(load_exif(preview.info.get("exif", b"")))  # Fujifilm's is only there.
-    if content.startswith((b"II", b"MM")):
-        # Olympus and Panasonic write TIFF under a magic number of their own.
-        signature = TIFF_SIGNATURES[content.startswith(b"MM")]
-        blocks.add_exif(load_exif(signature + content[4:]))
-    elif content[4:11] == b"ftypcrx":
-        # Canon's CR3 has a box for each of the main, EXIF and GPS directories.
-        header = content[:_CR3_HEADER_BYTES]
-        for box, tags in ((b"CMT1", blocks.exif), (b"CMT2", blocks.exif), (b"CMT4", blocks.gps)):
-            tags.update(load_exif(header.partition(box)[2]))
-    return blocks
 
 
 def _check_whole(content: bytes) -> None:

@@ -1,7 +1,7 @@
 """One read and one decode of a file give its digest, perceptual hash, metadata and frames."""
 
-import hashlib
 import os
+import stat
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +13,7 @@ from semalign.core.arrays import blocks
 from semalign.core.progress import progress
 from semalign.media.facts import (
     Facts,
+    Kind,
     facts_by_digest,
     known_facts,
     remember_facts,
@@ -21,13 +22,15 @@ from semalign.media.facts import (
 )
 from semalign.media.formats import UnreadableError
 from semalign.media.metadata import with_place, within_limits
-from semalign.media.perceptual_hash import DECODE_SIDE, perceptual_hash_of
+from semalign.media.perceptual_hash import DECODE_SIDE, HASH_BYTES, perceptual_hash_of
 
 if TYPE_CHECKING:
-    from semalign.media.decoding import Decoded, MediaFile, Source
+    from semalign.media.decoding import Decoded, Source
     from semalign.media.videos import Frame
 
 THUMBNAIL_SIDE = 384
+USUAL_SIDE = 224
+"""The input of most networks."""
 ATTEMPTS = 3
 _FILES_PER_BATCH = 500
 
@@ -50,7 +53,9 @@ class Content:
 
 
 def read_file(
-    source: "Source", side: int = 224, needs_frames: Callable[[Facts], bool] = lambda facts: True
+    source: "Source",
+    side: int = USUAL_SIDE,
+    needs_frames: Callable[[Facts], bool] = lambda facts: True,
 ) -> Content:
     """Read a picture or video, and keep its facts in the cache. A bad file gives a fault.
 
@@ -95,18 +100,49 @@ def facts_of(paths: Sequence[str], on_progress: OnProgress | None = None) -> dic
     return found
 
 
+def read_header(path: str) -> Facts:
+    """Only a file's kind, duration and metadata, or its fault. It is neither hashed nor decoded."""
+    from semalign.media.decoding import open_media
+    from semalign.media.embedded import read_blocks
+
+    try:
+        with open_media(path) as media:
+            found, duration = media.header()
+            metadata, _ = read_blocks(found)
+    except UnreadableError as error:
+        return Facts(fault=error.fault)
+    kind: Kind = "video" if media.video_type else "picture"
+    return Facts(kind=kind, duration=duration, metadata=metadata)
+
+
+def current_digest(path: str) -> str:
+    """The digest of what a file holds now, or "" if it cannot be read. It is never decoded."""
+    from semalign.media.decoding import open_media
+
+    known = known_facts([path])
+    if known:
+        return known[path].digest
+    try:
+        with open_media(path) as media:
+            return media.digest()
+    except UnreadableError:
+        return ""
+
+
 def _settled_stamp(path: str | Path) -> str:
     """Two writes within one tick of the file system's clock leave one stamp, so wait that out."""
     try:
         status = Path(path).stat()
     except (OSError, ValueError):
         return ""
+    if not stat.S_ISREG(status.st_mode):
+        return ""
     changed_ns = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
     tick = 0.02 if changed_ns % 10**9 else 2  # FAT counts in steps of two seconds.
     age = time.time() - changed_ns / 1e9
     if 0 <= age < tick:
         time.sleep(tick - age)
-    return stamps_of([str(path)]).get(str(path), "") and stamp_of(status)
+    return stamp_of(status)
 
 
 def _read(
@@ -119,32 +155,26 @@ def _read(
     digest = ""
     try:
         with open_media(source) as media:
-            digest = _digest(media)
+            digest = media.digest()
             known = facts_by_digest([digest]).get(digest)
-            if known and not known.fault and not needs_frames(known):
+            if known and known.fault:
+                known = None  # Under another name it may be read, as a RAW file is.
+            if known and not needs_frames(known):
                 return Content(known), True
-            decoded = media.decode(Fit(THUMBNAIL_SIDE, side))
-            return Content(_facts(digest, decoded), decoded.frames), True
+            decoded = media.decode(Fit(THUMBNAIL_SIDE, max(side, USUAL_SIDE)))
+            return Content(known or _facts(digest, decoded), decoded.frames), True
     except UnreadableError as error:
         return Content(Facts(digest, fault=error.fault)), error.is_lasting and bool(digest)
 
 
-def _digest(media: "MediaFile") -> str:
-    if media.video_type:
-        return hashlib.file_digest(media.file, "sha256").hexdigest()  # type: ignore[arg-type]
-    return hashlib.sha256(media.content).hexdigest()
-
-
 def _facts(digest: str, decoded: "Decoded") -> Facts:
     from semalign.media.embedded import read_blocks
-    from semalign.media.pixels import Fit, render
 
     metadata, block_warnings = read_blocks(decoded.blocks)
     metadata, limit_warnings = within_limits(metadata)
-    picture = decoded.frames[0].picture
     return Facts(
         digest=digest,
-        perceptual_hash=perceptual_hash_of(render(picture, Fit(DECODE_SIDE)(picture.size))),
+        perceptual_hash=_perceptual_hash(decoded),
         kind="video" if decoded.media_type.startswith("video") else "picture",
         media_type=decoded.media_type,
         width=decoded.size[0],
@@ -153,3 +183,13 @@ def _facts(digest: str, decoded: "Decoded") -> Facts:
         metadata=with_place(metadata),
         warnings=(*block_warnings, *limit_warnings),
     )
+
+
+def _perceptual_hash(decoded: "Decoded") -> bytes:
+    """Of a picture, or of a video's middle moment, since many videos start alike."""
+    from semalign.media.pixels import Fit, render
+
+    picture = decoded.frames[len(decoded.frames) // 2].picture
+    whole = perceptual_hash_of(render(picture, Fit(DECODE_SIDE)(picture.size)))
+    # What follows the hash identifies the pixels, which one frame of several cannot do.
+    return whole[:HASH_BYTES] if decoded.has_more_frames else whole

@@ -41,6 +41,7 @@ class Still:
     size: Size
     media_type: str
     blocks: Blocks
+    has_more_frames: bool = False
 
 
 def read_still(content: bytes, fit: Fit) -> Still:
@@ -54,7 +55,15 @@ def read_still(content: bytes, fit: Fit) -> Still:
         size=upright_size(size, orientation),
         media_type="image/jpeg" if image.format == "MPO" else f"image/{image.format}".lower(),
         blocks=blocks,
+        has_more_frames=_has_more_frames(image),
     )
+
+
+def still_blocks(content: bytes) -> Blocks:
+    """A picture's metadata, without decoding it where its format allows that."""
+    image, blocks = open_image(content)
+    _add_blocks(blocks, image, content)
+    return blocks
 
 
 def read_pages(content: bytes, fit: Fit) -> list[Image.Image]:
@@ -62,14 +71,13 @@ def read_pages(content: bytes, fit: Fit) -> list[Image.Image]:
     image, _ = open_image(content)
     pages = []
     decoded_pixels = 0
-    # An MPO's other frames are previews and gain maps.
-    for page in [image] if image.format == "MPO" else ImageSequence.Iterator(image):
+    for page in ImageSequence.Iterator(image) if _has_more_frames(image) else [image]:
         _, picture = shrink(page, fit)
         pages.append(upright(picture, _orientation(page, content)).convert("RGBA"))
         decoded_pixels += page.width * page.height
-        if len(pages) > MAX_FRAMES or decoded_pixels > formats.MAX_PIXELS:
+        if len(pages) > MAX_FRAMES or decoded_pixels > formats.MAX_DECODED_PIXELS:
             raise UnreadableError(
-                f"has more than {MAX_FRAMES:,} frames, or {formats.MAX_PIXELS:,} pixels in them"
+                f"has more than {MAX_FRAMES:,} frames or {formats.MAX_DECODED_PIXELS:,} pixels"
             )
     return pages
 
@@ -92,10 +100,11 @@ def open_image(content: bytes) -> tuple[Image.Image, Blocks]:
             "is not a picture or video in a known format, or its header is damaged"
         ) from None
     if image.format in ("JPEG", "MPO") and not content.endswith(b"\xff\xd9"):
-        # The decoder reads ahead, and that of a progressive JPEG as far as the end marker.
-        # Given that marker, a baseline JPEG that was cut short would be filled up with grey.
+        # A progressive JPEG needs its end marker. Given one, a baseline JPEG that lacks half its
+        # data would be filled up with grey, so that gets only enough for its last few blocks.
+        padding = bytes(16 + len(content) // 1000)
         file.seek(0, io.SEEK_END)
-        file.write(b"\xff\xd9" if image.info.get("progressive") else bytes(16))
+        file.write(b"\xff\xd9" if image.info.get("progressive") else padding)
     return image, blocks
 
 
@@ -111,6 +120,11 @@ def shrink(image: Image.Image, fit: Fit) -> tuple[Size, Image.Image]:
     check_size(*image.size, formats.MAX_DECODED_PIXELS)
     image.load()
     return size, render(image, fit(size))
+
+
+def _has_more_frames(image: Image.Image) -> bool:
+    """An MPO's other frames are only previews and gain maps."""
+    return image.format != "MPO" and getattr(image, "is_animated", False)
 
 
 def _load_plugin(content: bytes) -> None:
@@ -164,7 +178,7 @@ def _orientation(image: Image.Image, content: bytes) -> int:
     """The EXIF orientation that is left to apply to a loaded image."""
     if image.format == "HEIF":
         # libheif applies the container's turn. Some converters write only EXIF's.
-        turns = re.search(rb"\0\0\0\x09(irot[\1-\3]|imir)", content.partition(b"mdat")[0])
+        turns = re.search(rb"\0\0\0\x09(irot[\1-\3]|imir)", content)
         return 1 if turns else image.info.get("original_orientation") or 1
     if image.format == "TIFF" or (image.format == "JXL" and not getattr(image, "jpeg", False)):
         return 1  # Their decoders have applied it.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from semalign.core.cache import Cache
-from semalign.media.facts import forget_facts, known_facts
+from semalign.media.facts import forget_facts
 from semalign.media.formats import UnreadableError
 from semalign.media.reading import THUMBNAIL_SIDE, Content, read_file
 
@@ -31,8 +31,7 @@ def thumbnail(digest: str, path: str, time: float | None = None) -> bytes:
     cached = _cache.get([key])
     if cached:
         return cached[key]
-    known = known_facts([path]).get(path)
-    content = Content(known) if known and known.digest != digest else read_file(path)
+    content = read_file(path, needs_frames=lambda facts: facts.digest == digest)
     if content.facts.fault or content.facts.digest != digest:
         raise UnreadableError(content.facts.fault or "has changed since it was indexed", path)
     entries = _entries(content)

@@ -86,6 +86,13 @@ def read_video(source: Path | bytes, fit: Fit) -> Iterator[Frame | VideoHeader]:
         yield VideoHeader(size, round(duration, 3), _blocks(container.metadata))
 
 
+def read_video_header(source: Path | bytes) -> VideoHeader:
+    """What a video's header states, with nothing decoded. Its size is not yet turned."""
+    with open_video(source) as (container, stream):
+        duration = (container.duration or 0) / 1e6
+        return VideoHeader((stream.width, stream.height), duration, _blocks(container.metadata))
+
+
 def choose_moments(frames: list[Frame], duration: float) -> list[Frame]:
     """The frames at which the scene changes, and one every few seconds; no blank ones."""
     miniatures = [np.asarray(frame.picture.resize((16, 16)), np.int16) for frame in frames]

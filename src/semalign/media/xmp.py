@@ -21,6 +21,9 @@ MAX_XMP_BYTES = 16 * 2**20
 MAX_XMP_NODES = 300_000
 """Tags and attributes. It is their number, and not the bytes, that costs time and memory."""
 
+OWN_TOOLKIT = "semalign"
+"""The `x:xmptk` of the side files that we write."""
+
 NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "xml": "http://www.w3.org/XML/1998/namespace",
@@ -51,7 +54,7 @@ _DESCRIPTIONS = (
     "iptcCore:AltTextAccessibility",
 )
 _TITLES = ("dc:title", "photoshop:Headline", "acdsee:caption")
-_HIERARCHY_SEPARATORS = {
+HIERARCHY_SEPARATORS = {
     "lr:hierarchicalSubject": "|",
     "mediapro:CatalogSets": "|",
     "acdsee:keywords": "|",
@@ -69,12 +72,21 @@ def parse_xmp(packet: bytes, camera: str = "") -> Metadata:
     Raises:
         InputError: It is malformed or oversized. The message follows the file's name.
     """
-    xmp = _Properties(_descriptions(packet))
+    root = _parse(packet)
+    xmp = _Properties(list(next(root.iter(f"{{{NAMESPACES['rdf']}}}RDF"), [])))
     own_camera = camera_name(xmp.text("tiff:Make"), xmp.text("tiff:Model"))
-    camera = f"{camera} {own_camera}"
+
+    def caption(names: tuple[str, ...]) -> str:
+        texts = xmp.texts(*names)
+        # Other tools copy a camera's boilerplate into their side files.
+        if root.get("{adobe:ns:meta/}xmptk") == OWN_TOOLKIT:
+            return next(filter(None, texts), "")
+        return first_caption(texts, f"{camera} {own_camera}")
+
+    is_cleared = "dc:description" in xmp and not any(xmp.texts("dc:description"))
     return Metadata(
-        description=_description(xmp, camera),
-        title=first_caption(xmp.texts(*_TITLES), camera),
+        description="" if is_cleared else caption(_DESCRIPTIONS) or None,
+        title=caption(_TITLES),
         keywords=_keywords(xmp),
         taken=xmp.timestamp("exif:DateTimeOriginal", "photoshop:DateCreated"),
         created=xmp.timestamp("exif:DateTimeDigitized", "xmp:CreateDate"),
@@ -137,7 +149,7 @@ class _Properties:
         return [_Properties([item, *item.findall("rdf:Description", NAMESPACES)]) for item in items]
 
 
-def _descriptions(packet: bytes) -> list[Element]:
+def _parse(packet: bytes) -> Element:
     from defusedxml.ElementTree import fromstring
 
     if len(packet) > MAX_XMP_BYTES or packet.count(b"<") + packet.count(b"=") > MAX_XMP_NODES:
@@ -147,12 +159,9 @@ def _descriptions(packet: bytes) -> list[Element]:
     if not packet.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         packet = packet.strip(b"\0 \t\r\n")  # The padding that lets a packet grow in place
     try:
-        root = fromstring(packet)
+        return fromstring(packet)
     except (ParseError, ValueError, LookupError) as error:
         raise InputError(f"has XMP that is not well formed ({error})") from None
-    for rdf in root.iter(f"{{{NAMESPACES['rdf']}}}RDF"):
-        return list(rdf)
-    return []
 
 
 def _prefixed(tag: str) -> str:
@@ -161,20 +170,14 @@ def _prefixed(tag: str) -> str:
     return f"{_PREFIXES.get(uri.rstrip('/'), uri)}:{name}"
 
 
-def _description(xmp: _Properties, camera: str) -> str | None:
-    if "dc:description" in xmp and not any(xmp.texts("dc:description")):
-        return ""
-    return first_caption(xmp.texts(*_DESCRIPTIONS), camera) or None
-
-
 def _keywords(xmp: _Properties) -> tuple[str, ...] | None:
-    if not any(name in xmp for name in ("dc:subject", "pdf:Keywords", *_HIERARCHY_SEPARATORS)):
+    if not any(name in xmp for name in ("dc:subject", "pdf:Keywords", *HIERARCHY_SEPARATORS)):
         return None
     flat = xmp.texts("dc:subject") or re.split("[;,]", xmp.text("pdf:Keywords"))
     whole = {keyword for keyword in flat if "|" not in keyword}  # "AC/DC" is no path.
     paths = [
         [text] if text in whole else text.split(separator)
-        for name, separator in _HIERARCHY_SEPARATORS.items()
+        for name, separator in HIERARCHY_SEPARATORS.items()
         for text in xmp.texts(name)
     ]
     return clean_keywords(flat, paths)
