@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from semalign.encoders.store import store_folder
+from semalign.core.home import cache_folder
 from semalign.lab.features.codebook import Codebook
 from semalign.lab.features.sift import DenseSift
 from semalign.lab.features.visual_words import VisualWords
@@ -24,7 +24,7 @@ def local_workers(monkeypatch):
 def empty_store(monkeypatch, tmp_path_factory):
     """Each test starts with no stored vector, and calls this to forget them again."""
     monkeypatch.setenv("SEMALIGN_HOME", str(tmp_path_factory.mktemp("home")))
-    return lambda: shutil.rmtree(store_folder())
+    return lambda: shutil.rmtree(cache_folder() / "vectors")
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,8 @@
 
 import json
 import string
+import threading
+import time
 
 import numpy as np
 import pytest
@@ -218,7 +220,34 @@ def test_a_missing_folder_says_what_to_check(hf, tmp_path):
         NeuralTextEncoder(model=str(tmp_path / "nowhere")).pinned()
 
 
-def test_a_missing_extra_says_what_to_install(monkeypatch):
-    monkeypatch.setattr("semalign.encoders.checkpoint._is_installed", lambda name: name != "torch")
+def test_a_models_configuration_cannot_choose_a_kernel(bert, tokenizer, save, tmp_path):
+    encoder = NeuralTextEncoder(model=save(bert, tokenizer))
+    config = json.loads((tmp_path / "config.json").read_text())
+    kernel = {"attn_implementation": "tests/kernel", "_attn_implementation": "tests/kernel"}
+    (tmp_path / "config.json").write_text(json.dumps(config | kernel))
+    tokens = bert(**tokenizer(TEXTS[0], return_tensors="pt")).last_hidden_state
+    assert_same_directions(encoder.transform(TEXTS[:1]), tokens.mean(1))
+
+
+def test_one_thread_at_a_time_runs_a_model(hf, processor, save, pictures, monkeypatch):
+    folder = save(hf.ViTModel(hf.ViTConfig(**VISION)), processor)
+    running = threading.Lock()
+    forward = hf.ViTModel.forward
+
+    def alone(*arguments, **options):
+        assert running.acquire(blocking=False)
+        time.sleep(0.005)
+        output = forward(*arguments, **options)
+        running.release()
+        return output
+
+    monkeypatch.setattr(hf.ViTModel, "forward", alone)
+    monkeypatch.setenv("SEMALIGN_WORKERS", "4")
+    assert NeuralImageEncoder(model=folder, batch_size=1).transform(pictures).present.all()
+
+
+def test_a_missing_extra_says_what_to_install(monkeypatch, tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "bert"}')
+    monkeypatch.setattr("semalign.encoders.torch_networks.find_spec", lambda name: name != "torch")
     with pytest.raises(InputError, match=r'semalign\[neural\]: run .*pip install .*\[neural\]"'):
-        NeuralTextEncoder().transform(TEXTS)
+        NeuralTextEncoder(model=str(tmp_path)).transform(TEXTS)

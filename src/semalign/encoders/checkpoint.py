@@ -1,4 +1,4 @@
-"""Finding and opening the files of a pretrained model."""
+"""The files of a pretrained model: in a folder, or downloaded once from the Hugging Face hub."""
 
 import re
 import sys
@@ -6,27 +6,59 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from semalign.core.digests import file_digest
 from semalign.core.errors import InputError
-from semalign.core.extras import missing_extra
 from semalign.core.files import read_json
 
-SAFETENSORS = "model.safetensors"
-WEIGHTS = [name + end for name in (SAFETENSORS, "pytorch_model.bin") for end in ("", ".index.json")]
-LARGE_FILE = 10**7
+DEFAULT_MODEL = "google/siglip2-base-patch16-224"
+PINNED_COMMITS = {
+    DEFAULT_MODEL: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+}
+"""The commit that a model's name means when no revision is given."""
 
-_is_installed = cache(find_spec)
+SAFETENSORS = "model.safetensors"
+WEIGHT_FILES = (
+    SAFETENSORS,
+    "model.safetensors.index.json",
+    "pytorch_model.bin",
+    "pytorch_model.bin.index.json",
+)
+SUPPORT_FILES = (
+    "config.json",
+    "preprocessor_config.json",
+    "processor_config.json",
+    "tokenizer_config.json",
+    "tokenizer.json",
+    "tokenizer.model",
+    "spiece.model",
+    "spm.model",
+    "sentencepiece.bpe.model",
+    "vocab.txt",
+    "vocab.json",
+    "merges.txt",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "modules.json",
+    "sentence_bert_config.json",
+    "1_Pooling/config.json",
+)
+"""What a model may need besides its weights."""
+
+LARGE_FILE_BYTES = 50_000_000
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """An absolute folder, or a name on the Hugging Face hub with a commit.
+    """One version of a model.
 
     Attributes:
-        stamp: For a folder, what changes when one of its files does.
+        name: An absolute folder, or a name on the hub.
+        revision: The commit, for a model on the hub.
+        stamp: For a folder, the sizes and times of its files.
     """
 
     name: str
@@ -35,95 +67,139 @@ class Checkpoint:
 
     @staticmethod
     def find(model: str, revision: str | None) -> "Checkpoint":
-        """Only a name without a commit makes this ask the hub."""
-        if not (_is_installed("torch") and _is_installed("transformers")):
-            raise missing_extra("a pretrained encoder needs PyTorch and transformers", "neural")
+        """The version that a name means now. Only a branch or a tag makes this ask the hub."""
         folder = Path(model).expanduser()
         if folder.is_dir():
-            return Checkpoint(str(folder.resolve()), None, _stamp(folder))
-        is_commit = re.fullmatch("[0-9a-f]{40}", revision or "")
-        return Checkpoint(model, revision if is_commit else _commit(model, revision))
+            return Checkpoint(str(folder.resolve()), None, _folder_stamp(folder))
+        revision = revision or PINNED_COMMITS.get(model)
+        if revision is None or not re.fullmatch("[0-9a-f]{40}", revision):
+            revision = _commit_of(model, revision)
+        return Checkpoint(model, revision)
 
     @property
     def space(self) -> str:
+        """The name of the space that the model's vectors lie in."""
         return f"{self.name}@{self.revision}" if self.revision else self.name
 
     def file(self, name: str) -> Path | None:
-        """One of the model's files, downloaded if need be; None if the model has no such file."""
+        """One of the model's files, downloaded if need be. None if the model has no such file."""
         if self.revision is None:
-            return path if (path := Path(self.name, name)).is_file() else None
-        with self.explained():
-            return _hub_file(self.name, self.revision, name)
+            path = Path(self.name, name)
+            return path if path.is_file() else None
+        from huggingface_hub import try_to_load_from_cache
+
+        with self.explaining_errors():
+            # The hub's cache also remembers that a file does not exist.
+            cached = try_to_load_from_cache(self.name, name, revision=self.revision)
+            if cached is None:
+                return self._download(name)
+        return Path(cached) if isinstance(cached, str) else None
 
     def settings(self, name: str) -> Any:
-        """The content of a JSON file of the model, or None if it has no such file."""
+        """The content of one of the model's JSON files, or None if it has no such file."""
         path = self.file(name)
         return read_json(path) if path else None
 
     def config(self) -> dict[str, Any]:
-        if not isinstance(config := self.settings("config.json"), dict):
+        """The content of `config.json`, which every model has."""
+        config = self.settings("config.json")
+        if not isinstance(config, dict):
             raise InputError(f"cannot load the model {self.name}: it has no config.json")
         return config
 
-    def folder(self) -> Path:
-        """A folder with the configuration and the weights, downloaded if need be."""
-        self.config()
-        weights = next(filter(None, map(self.file, WEIGHTS)), None)
-        if weights is None:
-            raise InputError(f"cannot load the model {self.name}: it has no {SAFETENSORS}")
-        if weights.suffix == ".json":
-            for shard in sorted(set(read_json(weights)["weight_map"].values())):
-                self.file(shard)
-        return weights.parent
+    def weights(self) -> Path:
+        """The file that holds the weights, or lists their shards. All are downloaded if need be."""
+        for name in WEIGHT_FILES:
+            path = self.file(name)
+            if path is None:
+                continue
+            if path.suffix == ".json":
+                for shard in sorted(set(read_json(path)["weight_map"].values())):
+                    self.file(shard)
+            return path
+        raise InputError(f"cannot load the model {self.name}: it has no {SAFETENSORS}")
 
-    def load(self, loader: Any, **options: Any) -> Any:
-        """Open with one of transformers' classes. Code that comes with a model is never run."""
-        with self.explained():
-            return loader.from_pretrained(
-                self.name, revision=self.revision, trust_remote_code=False, **options
-            )
+    def fetch_support_files(self) -> None:
+        """Download the tokenizer and all settings."""
+        for name in SUPPORT_FILES:
+            self.file(name)
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
+    def explaining_errors(self) -> Iterator[None]:
+        """Turn any failure to fetch or open the model into an `InputError`."""
         try:
             yield
         except InputError:
             raise
-        # The hub's client, its HTTP library, safetensors and tokenizers share no narrower base.
+        # The hub's client, its HTTP library and the tokenizers share no narrower base.
         except Exception as error:
             reason = str(error).strip().partition("\n")[0]
             raise InputError(
                 f"cannot load the model {self.name}: check its name or folder, its revision and "
-                f"the connection to the hub ({reason})"
+                f"the connection to the hub, then run again ({reason})"
             ) from error
 
+    def _download(self, name: str) -> Path | None:
+        from huggingface_hub import errors, hf_hub_download
 
-def _stamp(folder: Path) -> str:
-    files = sorted([*folder.glob("[!.]*"), *folder.glob("*/config.json")])
-    stats = {file.relative_to(folder).as_posix(): file.stat() for file in files if file.is_file()}
-    return repr({name: (stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()})
+        try:
+            plan = hf_hub_download(self.name, name, revision=self.revision, dry_run=True)
+        except errors.RemoteEntryNotFoundError:
+            return None
+        if name in WEIGHT_FILES:
+            # Weights come last, so that a model whose weights are here needs no network.
+            self.fetch_support_files()
+        if plan.file_size < LARGE_FILE_BYTES:
+            return Path(hf_hub_download(self.name, name, revision=self.revision))
+        target = Path(plan.local_path)
+        self._download_resumably(name, target)
+        return target
+
+    def _download_resumably(self, name: str, target: Path) -> None:
+        """Fetch a file into the hub's cache. Its own client would start anew on each run."""
+        from filelock import FileLock
+        from huggingface_hub import get_hf_file_metadata, hf_hub_url
+        from huggingface_hub.file_download import http_get
+        from huggingface_hub.utils import build_hf_headers
+
+        url = hf_hub_url(self.name, name, revision=self.revision)
+        remote = get_hf_file_metadata(url)
+        model_folder = target.parents[2]
+        partial = model_folder / f"{self.revision}-{target.name}.partial"
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(partial.with_suffix(".lock")):
+            if target.exists():  # Another process fetched it meanwhile.
+                return
+            with partial.open("ab") as file:
+                done = file.tell()
+                message = (
+                    f"Downloading {remote.size / 1e6:,.0f} MB of {self.name} to {model_folder}"
+                )
+                if done:
+                    message += f", resuming after {done / 1e6:,.0f} MB"
+                print(message, file=sys.stderr)
+                headers = build_hf_headers()
+                http_get(url, file, resume_size=done, expected_size=remote.size, headers=headers)
+            # The hub's tag of a large file is its SHA-256.
+            if len(remote.etag) == 64 and file_digest(partial) != remote.etag:
+                partial.unlink()
+                raise InputError(f"{name} of the model {self.name} arrived damaged: run again")
+            partial.replace(target)
+
+
+def _folder_stamp(folder: Path) -> str:
+    stamps = {}
+    for file in sorted([*folder.glob("[!.]*"), *folder.glob("*/config.json")]):
+        if file.is_file():
+            status = file.stat()
+            stamps[file.relative_to(folder).as_posix()] = (status.st_size, status.st_mtime_ns)
+    return repr(stamps)
 
 
 @cache
-def _commit(model: str, revision: str | None) -> str:
+def _commit_of(model: str, revision: str | None) -> str:
     from huggingface_hub import hf_hub_download
 
     # The hub's cache keeps files in a folder named after their commit, and answers offline too.
-    with Checkpoint(model, revision).explained():
+    with Checkpoint(model, revision).explaining_errors():
         return Path(hf_hub_download(model, "config.json", revision=revision)).parent.name
-
-
-def _hub_file(model: str, commit: str, name: str) -> Path | None:
-    """Only the hub's word, now or remembered, makes a file missing: no answer is an error."""
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
-
-    if cached := try_to_load_from_cache(model, name, revision=commit):
-        return Path(cached) if isinstance(cached, str) else None
-    try:
-        plan = hf_hub_download(model, name, revision=commit, dry_run=True)
-    except errors.RemoteEntryNotFoundError:
-        return None
-    if plan.file_size >= LARGE_FILE:
-        place = Path(plan.local_path).parents[2]
-        print(f"Downloading {plan.file_size / 1e6:,.0f} MB of {model} to {place}", file=sys.stderr)
-    return Path(hf_hub_download(model, name, revision=commit))

@@ -13,7 +13,7 @@ from semalign.core.extras import missing_extra
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 60
-PATIENCE_SECONDS = 1
+POLL_SECONDS = 1
 
 
 class Cluster:
@@ -27,21 +27,22 @@ class Cluster:
         self.function = client.submit(partial(partial, function), pure=False)
 
     def threads(self) -> int:
-        """A worker that is paused, as one short of memory is, has none to give."""
+        """The threads of all workers but those that are paused, as one short of memory is."""
         return sum(worker["nthreads"] for worker in self._workers("running").values())
 
-    def submit(self, task: Any) -> tuple[Any, Any]:
-        return task, self.client.submit(call, self.function, task, pure=False)
+    def submit(self, task: Any) -> Any:
+        """Start the function on one task, and return its future."""
+        return self.client.submit(call, self.function, task, pure=False)
 
     def result(self, task: Any, future: Any) -> Any:
         """Wait for a task, for as long as there is a worker to do it."""
         while not future.done():
             try:
-                future.exception(timeout=PATIENCE_SECONDS)
+                future.exception(timeout=POLL_SECONDS)
             except TimeoutError:
                 self._await_worker()
                 if self._is_stranded(future):
-                    _, future = self.submit(task)
+                    future = self.submit(task)
         try:
             return future.result()
         except InputError as error:
@@ -54,7 +55,7 @@ class Cluster:
 
     def _workers(self, status: str) -> dict[str, Any]:
         workers = self.client.scheduler_info(n_workers=-1)["workers"]
-        return {address: one for address, one in workers.items() if one["status"] == status}
+        return {address: info for address, info in workers.items() if info["status"] == status}
 
     def _await_worker(self) -> None:
         try:
@@ -68,6 +69,7 @@ class Cluster:
 
 @contextmanager
 def connect(address: str, function: Callable[[Any], Any]) -> Iterator[Cluster]:
+    """Connect to the scheduler at `address`. Failures of the cluster become `InputError`s."""
     with _client(address) as client:
         from distributed import KilledWorker
 

@@ -1,156 +1,242 @@
 """What every image encoder and every text encoder offers."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from semalign.core.arrays import Array, blocks
+from semalign.core.arrays import Array, blocks, unit_rows
 from semalign.core.errors import InputError
 from semalign.core.estimator import Estimator
 from semalign.core.features import Features
-from semalign.encoders.store import Encoded, VectorStore, digest_of
+from semalign.core.parts import Parts
+from semalign.encoders.store import Embedding, VectorStore
 from semalign.encoders.workers import Workers
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-STORED_BATCH, FRESH_BATCH = 8192, 16
-TITLE = "encoding pictures"
+    from semalign.media.facts import Facts
+    from semalign.media.videos import Frame
 
-Job: TypeAlias = tuple[str | bytes, str]
-"""A picture's path or content, and the digest that it should have."""
-Outcome: TypeAlias = Encoded | str
-"""A picture's vector, or why it has none."""
+log = logging.getLogger(__name__)
+
+LOOKUP_BLOCK = 2048
 
 
-class Batch(NamedTuple):
-    """Some of the pictures given to `ImageEncoder.stream`, by their positions.
+class EncodedFile(NamedTuple):
+    """A picture or a video, as an encoder has read it.
 
     Attributes:
-        features: A row for each of `rows`.
-        encoded: How many pictures were encoded for this batch, and not found in the store.
-        faults: Why each of some other positions has no vector.
+        path: The path as it was given, or "" for content that was given as bytes.
+        embedding: None if the file has a fault, or if the caller holds its vector already.
+        is_fresh: Whether the embedding was made just now, and not found in the vector store.
     """
 
-    rows: Array
-    features: Features
-    encoded: int
-    faults: dict[int, str]
+    path: str
+    facts: "Facts"
+    embedding: Embedding | None
+    is_fresh: bool = False
 
 
 class ImageEncoder(Estimator):
-    """Turns images into features. The others in a call change a vector by rounding at most."""
+    """Turns pictures and videos into vectors, and encodes each content only once.
+
+    A subclass says how decoded pictures become vectors, in the methods from `settled` onward.
+    """
+
+    def read(self, paths: Sequence[str], held: Container[str] = ()) -> Iterator[EncodedFile]:
+        """Each file once: first those that the caches know, then new stills, then new videos.
+
+        A new file is decoded once. That leaves its facts, its embedding and its thumbnail in the
+        caches, so an interrupted run goes on where it stopped.
+
+        Args:
+            held: Digests whose vectors the caller has. Their files only get their facts.
+        """
+        return self.settled()._read(paths, held, stores_thumbnails=True)
+
+    def example(self, source: str | bytes) -> EncodedFile:
+        """One file or its content, as a query has. Raises `InputError` if it cannot be read."""
+        encoder = self.settled()
+        store = VectorStore(encoder.identity())
+        [(file, _)] = encoder._encode_files([source], store, (), stores_thumbnails=False)
+        embedding = _embedding_of(file)
+        if file.is_fresh:
+            store.put({file.facts.digest: embedding})
+        return file
 
     def transform(self, sources: Sequence[str | bytes]) -> Features:
-        """A row per path or file content. An empty source is absent, and its row is zero."""
-        values = None
-        for batch in self.stream(sources, [_digest(source) for source in sources]):
-            if batch.faults:
-                raise InputError(batch.faults[min(batch.faults)])
-            if values is None:
-                values = np.zeros((len(sources), batch.features.values.shape[1]), np.float32)
-            values[batch.rows] = batch.features.values
-        if values is None:
-            values = np.zeros((len(sources), self._settled()._width()), np.float32)
-        return self._features(values, np.array([bool(source) for source in sources], bool))
+        """A row for each path or file content. An empty source is absent, and its row is zero."""
+        encoder = self.settled()
+        paths = [source for source in sources if source and isinstance(source, str)]
+        vectors: dict[str | bytes, Array] = {}
+        blank = []
+        for file in encoder._read(paths, (), stores_thumbnails=False):
+            embedding = _embedding_of(file)
+            vectors[file.path] = embedding.vector.copy()  # A view would keep the parts in memory.
+            if embedding.blank:
+                blank.append(file.path)
+        for source in sources:
+            if source and isinstance(source, bytes):
+                embedding = _embedding_of(encoder.example(source))
+                vectors[source] = embedding.vector
+                if embedding.blank:
+                    blank.append("given as bytes")
+        if blank:
+            message = "%d of %d images are blank, so their features say nothing; the first is %s"
+            log.warning(message, len(blank), len(vectors), blank[0])
 
-    def stream(self, paths: Sequence[str | bytes], digests: Sequence[str]) -> Iterator[Batch]:
-        """Stored vectors first, then fresh ones as they are made and stored.
+        width = len(next(iter(vectors.values()))) if vectors else encoder.width()
+        values = np.zeros((len(sources), width), np.float32)
+        present = np.array([bool(source) for source in sources], bool)
+        for row in np.flatnonzero(present):
+            values[row] = vectors[sources[row]]
+        return self.features(values, present)
 
-        Each position with a path comes once, in a batch's `rows` or in its `faults`.
-        """
-        waiting: dict[str, list[int]] = {}
-        for row, (path, digest) in enumerate(zip(paths, digests, strict=True)):
-            if path:
-                waiting.setdefault(digest, []).append(row)
-        encoder, blank = self._settled(), []
-        for found, encoded, faults in encoder._resolve(paths, waiting):
-            placed = {row: one for digest, one in found.items() for row in waiting.pop(digest)}
-            rows = sorted(placed)
-            blank += [paths[row] for row in rows if placed[row].blank]
-            vectors = [placed[row].vector for row in rows] or np.empty((0, encoder._width()))
-            features = self._features(np.array(vectors, np.float32), np.ones(len(rows), bool))
-            failed = {waiting[digest].pop(0): fault for digest, fault in faults.items()}
-            yield Batch(np.array(rows, int), features, encoded, failed)
-        _warn_of_blank_images(blank, sum(map(bool, paths)))
+    def features(self, vectors: Array, present: Array | None = None) -> Features:
+        """Vectors of this encoder, with their kind and space. By default all are present."""
+        raise NotImplementedError
 
-    def _resolve(
-        self, paths: Sequence[str | bytes], waiting: dict[str, list[int]]
-    ) -> Iterator[tuple[dict[str, Encoded], int, dict[str, str]]]:
-        """Vectors, how many are fresh, and faults, until the caller has emptied `waiting`."""
-        store, digests = VectorStore(self._identity()), list(waiting)
-        for part in blocks(len(digests), STORED_BATCH):
-            if stored := store.get(digests[part]):
-                yield stored, 0, {}
-        # Where a file fails, a copy of it gets its turn in the next round.
-        while jobs := [(absolute(paths[rows[0]]), key) for key, rows in waiting.items() if rows]:
-            workers = Workers.from_environment()
-            where = " (on a Dask worker)" if workers.scheduler and len(jobs) > 1 else ""
-            outcomes = zip((key for _, key in jobs), self._run(jobs, workers), strict=True)
-            while done := dict(islice(outcomes, FRESH_BATCH)):
-                fresh = {key: one for key, one in done.items() if isinstance(one, Encoded)}
-                store.put(fresh)
-                faults = {key: one + where for key, one in done.items() if isinstance(one, str)}
-                yield fresh, len(fresh), faults
-
-    def _run(self, jobs: list[Job], workers: Workers) -> Iterator[Outcome]:
-        return workers.map_batches(self._encode, jobs, TITLE)
-
-    def _encode(self, jobs: Sequence[Job]) -> list[Outcome]:
-        """A worker's task."""
-        pictures = [self._open(*job) for job in jobs]
-        readable = [picture for picture in pictures if not isinstance(picture, str)]
-        encoded = iter(self._describe(readable) if readable else [])
-        return [one if isinstance(one, str) else next(encoded) for one in pictures]
-
-    def _open(self, source: str | bytes, digest: str) -> "Image | str":
-        """The picture, or its fault. The bytes that are decoded are the bytes that were hashed."""
-        from semalign.media.decoding import UnreadableError
-
-        name = "the image" if isinstance(source, bytes) else source
-        try:
-            content = _content(source)
-            if digest_of(content) != digest:
-                return f"{name} changed while it was read: run again"
-            return self._decode(content)
-        except OSError as error:
-            return f"{name} cannot be opened: {error.strerror}"
-        except UnreadableError as error:
-            return f"{name} {error.complaint}"
-
-    def _settled(self) -> Self:
+    def settled(self) -> Self:
         """This encoder, with nothing left that another machine could choose differently."""
         return self
 
-    def _identity(self) -> str:
-        """Everything but the picture that a vector depends on."""
+    def identity(self) -> str:
+        """Everything but the picture that an embedding depends on."""
         raise NotImplementedError
 
-    def _decode(self, content: bytes) -> "Image":
+    def side(self) -> int:
+        """The pixels that a decoded picture should have along its shorter side."""
         raise NotImplementedError
 
-    def _describe(self, pictures: Sequence["Image"]) -> list[Encoded]:
+    def width(self) -> int:
+        """The length of a vector."""
         raise NotImplementedError
 
-    def _width(self) -> int:
+    def embed(self, pictures: Sequence["Image"]) -> list[Embedding]:
+        """The embedding of each upright RGB picture."""
         raise NotImplementedError
 
-    def _features(self, values: Array, present: Array) -> Features:
-        raise NotImplementedError
+    def files_per_task(self) -> int:
+        """How many files a worker takes at a time."""
+        return 4
+
+    def _read(
+        self, paths: Sequence[str], held: Container[str], stores_thumbnails: bool
+    ) -> Iterator[EncodedFile]:
+        from semalign.media.facts import known_facts
+
+        store = VectorStore(self.identity())
+        paths = list(dict.fromkeys(paths))
+        unread = []
+        for block in blocks(len(paths), LOOKUP_BLOCK):
+            known = known_facts(paths[block])
+            stored = store.get([f.digest for f in known.values() if f.digest not in held])
+            for path in paths[block]:
+                facts = known.get(path)
+                if facts and (facts.fault or facts.digest in held or facts.digest in stored):
+                    yield EncodedFile(path, facts, stored.get(facts.digest))
+                else:
+                    unread.append(path)
+        yield from self._read_on_workers(unread, store, held, stores_thumbnails)
+
+    def _read_on_workers(
+        self, paths: list[str], store: VectorStore, held: Container[str], stores_thumbnails: bool
+    ) -> Iterator[EncodedFile]:
+        from semalign.media.facts import remember_facts
+        from semalign.media.formats import VIDEO_SUFFIXES
+
+        paths = sorted(paths, key=lambda path: Path(path).suffix.lower() in VIDEO_SUFFIXES)
+        workers = Workers.from_environment()
+        is_remote = workers.uses_cluster(len(paths))
+        task = partial(
+            self._encode_files,
+            store=store,
+            held=held,
+            stores_thumbnails=stores_thumbnails and not is_remote,
+        )
+        sources = [absolute(path) for path in paths]
+        results = workers.map_batches(task, sources, "encoding pictures", self.files_per_task())
+        encoded_digests = set()
+        for path, (file, stamp) in zip(paths, results, strict=True):
+            facts = file.facts
+            if is_remote and facts.fault:
+                facts = replace(facts, fault=f"{facts.fault} (on a Dask worker)")
+            elif is_remote:
+                remember_facts(path, stamp, facts)
+            # Copies of one file may be encoded side by side. They count once.
+            is_fresh = file.is_fresh and facts.digest not in encoded_digests
+            if is_fresh and file.embedding:
+                store.put({facts.digest: file.embedding})
+                encoded_digests.add(facts.digest)
+            yield EncodedFile(path, facts, file.embedding, is_fresh)
+
+    def _encode_files(
+        self,
+        sources: Sequence[str | bytes],
+        store: VectorStore,
+        held: Container[str],
+        stores_thumbnails: bool,
+    ) -> list[tuple[EncodedFile, str]]:
+        """A worker's task: read and encode some files. Each comes with its file system's stamp."""
+        from semalign.media import thumbnails
+        from semalign.media.reading import read_file
+
+        stored: dict[str, Embedding] = {}
+
+        def needs_encoding(facts: "Facts") -> bool:
+            if facts.fault or facts.digest in held:
+                return False
+            if facts.digest not in stored:
+                stored.update(store.get([facts.digest]))
+            return facts.digest not in stored
+
+        contents = [read_file(source, self.side(), needs_encoding) for source in sources]
+        new = {c.facts.digest: c.frames for c in contents if c.frames and needs_encoding(c.facts)}
+        fresh = dict(zip(new, self._embed_frames(list(new.values())), strict=True))
+        results = []
+        for source, content in zip(sources, contents, strict=True):
+            if stores_thumbnails:
+                thumbnails.store(content)
+            digest = content.facts.digest
+            path = source if isinstance(source, str) else ""
+            embedding = fresh.get(digest) or stored.get(digest)
+            file = EncodedFile(path, content.facts, embedding, digest in fresh)
+            results.append((file, content.stamp))
+        return results
+
+    def _embed_frames(self, files: list[list["Frame"]]) -> Iterator[Embedding]:
+        """An embedding for each file, from the frames of all, which are encoded together."""
+        pictures = [frame.picture for frames in files for frame in frames]
+        embeddings = iter(self.embed(pictures) if pictures else [])
+        for frames in files:
+            own = [next(embeddings) for _ in frames]
+            yield own[0] if frames[0].time is None else self._embed_video(frames, own)
+
+    def _embed_video(self, frames: list["Frame"], moments: list[Embedding]) -> Embedding:
+        """A video's parts are its moments, and its own vector is their mean."""
+        vectors = np.array([moment.vector for moment in moments])
+        mean = vectors.mean(axis=0, keepdims=True)
+        if self.features(vectors).kind == "signed":
+            mean = unit_rows(mean)
+        parts = Parts.of(vectors, times=np.array([frame.time for frame in frames]))
+        return Embedding(mean[0], parts, all(moment.blank for moment in moments))
 
 
 class TextEncoder(Estimator):
-    """Turns texts into features. A text's vector does not depend on the others in the call."""
+    """Turns texts into features. The others in a call change a vector by rounding at most."""
 
     def fit(self, texts: Sequence[str]) -> Self:
+        """Learn from training texts, if this encoder learns."""
         return self
 
     def transform(self, texts: Sequence[str]) -> Features:
-        """A row per text. A blank text is absent, and its row is zero."""
+        """A row for each text. A blank text is absent, and its row is zero."""
         raise NotImplementedError
 
     def knows(self, text: str) -> bool:
@@ -158,9 +244,9 @@ class TextEncoder(Estimator):
         return True
 
 
-def absolute(source: str | bytes) -> str | bytes:
+def absolute(path: str) -> str:
     """A path that a cluster's workers find from their own working folders."""
-    return source if isinstance(source, bytes) else str(Path(source).absolute())
+    return str(Path(path).absolute())
 
 
 def given_texts(texts: Sequence[str]) -> tuple[Array, list[str]]:
@@ -169,22 +255,7 @@ def given_texts(texts: Sequence[str]) -> tuple[Array, list[str]]:
     return present, [text for text in texts if text.strip()]
 
 
-def _content(source: str | bytes) -> bytes:
-    return source if isinstance(source, bytes) else Path(source).read_bytes()
-
-
-def _digest(source: str | bytes) -> str:
-    try:
-        return digest_of(_content(source)) if source else ""
-    except OSError:
-        return ""  # Its worker meets the same error, and names it.
-
-
-def _warn_of_blank_images(blank: Sequence[str | bytes], total: int) -> None:
-    if blank:
-        logging.getLogger(__name__).warning(
-            "%d of %d images are blank, so their features say nothing%s",
-            len(blank),
-            total,
-            "" if isinstance(blank[0], bytes) else f"; the first is {blank[0]}",
-        )
+def _embedding_of(file: EncodedFile) -> Embedding:
+    if file.embedding is None:
+        raise InputError(f"{file.path or 'the image'} {file.facts.fault}")
+    return file.embedding

@@ -1,36 +1,42 @@
-"""Encoders that run a pretrained network, from a model hub or a local folder."""
+"""Encoders that run a pretrained network: SigLIP on ONNX Runtime, and others on PyTorch."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import hashlib
+import os
+import threading
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 from pydantic import Field
 
 from semalign.core.arrays import Array, blocks
+from semalign.core.errors import InputError
 from semalign.core.estimator import Count, Estimator
 from semalign.core.features import Features, Modality
-from semalign.encoders.checkpoint import Checkpoint
-from semalign.encoders.encoder import TITLE, ImageEncoder, Job, Outcome, TextEncoder, given_texts
-from semalign.encoders.image_network import ImageNetwork
-from semalign.encoders.networks import is_joint, shared, spread
-from semalign.encoders.precision import Precision, chosen_precision
-from semalign.encoders.siglip_text import SiglipText
-from semalign.encoders.store import Encoded, VectorStore, digest_of
-from semalign.encoders.text_network import TorchTextNetwork
+from semalign.encoders import siglip, torch_networks
+from semalign.encoders.checkpoint import DEFAULT_MODEL, Checkpoint
+from semalign.encoders.encoder import ImageEncoder, TextEncoder, given_texts
+from semalign.encoders.store import Embedding, VectorStore
 from semalign.encoders.workers import Workers
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-PREPARATION = 1
+Precision: TypeAlias = Literal["auto", "float32", "bfloat16", "int8"]
+
+VERSION = 2
 """Part of every stored vector's identity. Raise it when the same content would get another."""
 
-# An eighth of a 12-megapixel photograph, which JPEG decodes directly, and ample for 224 pixels.
-REDUCED_SIDE, FULL_SIDE = 504, 1024
-CPU_BATCH = 4  # More pictures than this leave the processor's cache, and run slower.
-FEW_TEXTS = 64
+PRECISION_VARIABLE = "SEMALIGN_PRECISION"
+NARROW_CHANNELS = 256
+"""A network of fewer channels gains too little from 8 bits to be worth any rounding."""
+FEW_TEXTS = 16
+"""So many texts are encoded in float32 sooner than the weights are rounded to 8 bits."""
+
+# transformers changes global state while it builds a model.
+_LOADING = threading.Lock()
 
 
 class Pretrained(Estimator):
@@ -38,20 +44,22 @@ class Pretrained(Estimator):
 
     Args:
         model: A name on the Hugging Face hub, or a folder that `save_pretrained` wrote.
-        revision: A branch, tag or commit of a hub model. None is its main branch.
+        revision: A branch, tag or commit of a model on the hub. None is a fixed commit of
+            Google's base SigLIP models, and the main branch of any other.
         batch_size: The most items that pass through the network at once.
-        precision: "float32", "bfloat16" or "int8"; "auto" is the fastest that suits the machine.
+        precision: "int8" runs a SigLIP's products in 8 bits, and means "float32" for any other
+            model. "bfloat16" runs on PyTorch, with a GPU if there is one. "auto" is "int8".
     """
 
     modality: ClassVar[Modality]
-    model: Annotated[str, Field(min_length=1)] = "google/siglip-base-patch16-224"
+    model: Annotated[str, Field(min_length=1)] = DEFAULT_MODEL
     revision: str | None = None
     batch_size: Count = 16
     precision: Precision = "auto"
 
     @classmethod
     def from_params(cls, params: Mapping[str, Any]) -> Self:
-        """Settings that name no precision were stored when float32 was the only one."""
+        """Build from stored settings. Those that name no precision mean float32."""
         return super().from_params({"precision": "float32", **params})
 
     def pinned(self) -> Self:
@@ -59,61 +67,79 @@ class Pretrained(Estimator):
         checkpoint = self._checkpoint()
         return replace(self, model=checkpoint.name, revision=checkpoint.revision)
 
+    def settled(self) -> Self:
+        """A pinned copy, with the precision that its network really computes in."""
+        return replace(
+            self.pinned(), precision=_chosen_precision(self.precision, self._checkpoint())
+        )
+
+    def identity(self) -> str:
+        """Everything but the content that a settled encoder's vector depends on."""
+        checkpoint = self._checkpoint()
+        return f"{checkpoint.space} {checkpoint.stamp} {VERSION} {self.modality} {self.precision}"
+
+    def features(self, vectors: Array, present: Array | None = None) -> Features:
+        """Vectors of this encoder, with the name of their space. By default all are present."""
+        if present is None:
+            present = np.ones(len(vectors), bool)
+        return Features(vectors, "signed", present, self._checkpoint().space)
+
     def _checkpoint(self) -> Checkpoint:
         return Checkpoint.find(self.model, self.revision)
 
-    def _settled(self) -> Self:
-        precision = chosen_precision(self.precision, self._checkpoint().config())
-        return replace(self.pinned(), precision=precision)
+    def _runs_on_onnx(self) -> bool:
+        return self.precision != "bfloat16" and siglip.is_siglip(self._checkpoint())
 
-    def _identity(self) -> str:
-        checkpoint = self._checkpoint()
-        return (
-            f"{checkpoint.space} {checkpoint.stamp} {PREPARATION} {self.modality} {self.precision}"
-        )
-
-    def _features(self, values: Array, present: Array) -> Features:
-        return Features(values, "signed", present, self._checkpoint().space)
+    def _network(self) -> Any:
+        if self._runs_on_onnx():
+            kinds: dict[str, Any] = {"image": siglip.SiglipImages, "text": siglip.SiglipTexts}
+        else:
+            kinds = {"image": torch_networks.TorchImages, "text": torch_networks.TorchTexts}
+        with _LOADING:
+            return _loaded(kinds[self.modality], self._checkpoint(), self.precision)
 
 
 class NeuralImageEncoder(Pretrained, ImageEncoder):
-    """Unit vectors from SigLIP, CLIP, DINOv2, ViT, ResNet and their like."""
+    """Unit vectors from SigLIP, with regions, or from CLIP, DINOv2, ViT, ResNet and their like."""
 
     modality = "image"
 
     def text_half(self) -> "NeuralTextEncoder | None":
         """The encoder of texts into the same space, if the model has one."""
-        return NeuralTextEncoder(**self.get_params()) if is_joint(self._checkpoint()) else None
+        is_joint = {"text_config", "vision_config"} <= self._checkpoint().config().keys()
+        return NeuralTextEncoder(**self.get_params()) if is_joint else None
 
-    def _run(self, jobs: list[Job], workers: Workers) -> Iterator[Outcome]:
-        batch = self.batch_size if workers.scheduler else self._batch_size()
-        return spread(self._encode, jobs, TITLE, batch, workers)
+    def side(self) -> int:
+        """Well above the network's own side, so that its resizing is the one that counts.
 
-    def _decode(self, content: bytes) -> "Image":
-        from semalign.media.decoding import decode
+        For 224 that is 375: an eighth of a 12-megapixel JPEG, which is decoded directly.
+        """
+        if siglip.is_siglip(self._checkpoint()):  # A stored vector then needs no network loaded.
+            seen = siglip.tower_config(self._checkpoint(), "vision")["image_size"]
+        else:
+            seen = self._network().side
+        return seen * 375 // 224
 
-        side = self._network().side
-        reduced = max(REDUCED_SIDE, REDUCED_SIDE * side // 224)
-        picture = decode(content, reduced)
-        is_panorama = max(picture.size) == reduced and min(picture.size) < side
-        return decode(content, max(reduced, FULL_SIDE)) if is_panorama else picture
-
-    def _describe(self, pictures: Sequence["Image"]) -> list[Encoded]:
-        blank = [picture.getcolors(maxcolors=1) is not None for picture in pictures]
-        batches = (pictures[rows] for rows in blocks(len(pictures), self._batch_size()))
-        return list(map(Encoded, np.vstack(list(map(self._network().embed, batches))), blank))
-
-    def _batch_size(self) -> int:
-        on_cpu = self._network().tower.device == "cpu"
-        return min(self.batch_size, CPU_BATCH) if on_cpu else self.batch_size
-
-    def _width(self) -> int:
+    def width(self) -> int:
+        """The length of a vector."""
         from PIL import Image
 
-        return self._network().embed([Image.new("RGB", (64, 64))]).shape[1]
+        return len(self.embed([Image.new("RGB", (64, 64))])[0].vector)
 
-    def _network(self) -> ImageNetwork:
-        return shared(ImageNetwork, self._checkpoint(), self.precision)
+    def embed(self, pictures: Sequence["Image"]) -> list[Embedding]:
+        """The embedding of each picture. One of a single colour is blank."""
+        network = self._network()
+        embeddings = []
+        for rows in blocks(len(pictures), self.batch_size):
+            embeddings += network.embed(pictures[rows])
+        return [
+            embedding._replace(blank=picture.getcolors(maxcolors=1) is not None)
+            for picture, embedding in zip(pictures, embeddings, strict=True)
+        ]
+
+    def files_per_task(self) -> int:
+        """PyTorch gains from whole batches. Small tasks share the work out more evenly."""
+        return min(self.batch_size, 2) if self._runs_on_onnx() else self.batch_size
 
 
 class NeuralTextEncoder(Pretrained, TextEncoder):
@@ -122,41 +148,52 @@ class NeuralTextEncoder(Pretrained, TextEncoder):
     modality = "text"
 
     def transform(self, texts: Sequence[str]) -> Features:
+        """A row for each text. A blank text is absent, and its row is zero."""
         present, given = given_texts(texts)
         # With no text, a stand-in shows how wide the vectors are.
-        vectors = self.pinned()._vectors(given or ["a"])
-        values = np.zeros((len(texts), len(vectors[0])), np.float32)
-        values[present] = vectors if given else 0
-        return self._features(values, present)
+        vectors = self._vectors(given or ["a"])
+        values = np.zeros((len(texts), vectors.shape[1]), np.float32)
+        values[present] = vectors[: len(given)]
+        return self.features(values, present)
 
-    def _vectors(self, texts: list[str]) -> list[Array]:
+    def _vectors(self, texts: list[str]) -> Array:
         # A lone surrogate, as in a badly encoded argument, would stop a tokenizer.
         texts = [text.encode(errors="replace").decode() for text in texts]
-        digests = {text: digest_of(text.encode()) for text in texts}
-        # An exact vector serves any precision, and a few are made sooner than PyTorch is imported.
-        encoder = replace(self, precision="float32")
-        known = VectorStore(encoder._identity()).get(list(digests.values()))
-        if len(digests) - len(known) > FEW_TEXTS:
-            encoder = self._settled()
-            known = VectorStore(encoder._identity()).get(list(digests.values())) | known
+        digests = {text: hashlib.sha256(text.encode()).hexdigest() for text in texts}
+        is_query = len(digests) <= FEW_TEXTS
+        encoder = replace(self.pinned(), precision="float32") if is_query else self.settled()
+        store = VectorStore(encoder.identity())
+        known = store.get(list(digests.values()))
         # Texts of like length need little padding.
-        if new := sorted((text for text in digests if digests[text] not in known), key=len):
-            store = VectorStore(encoder._identity())
-            encoded = zip((digests[text] for text in new), encoder._run(new), strict=True)
-            while fresh := dict(islice(encoded, self.batch_size)):
-                store.put(fresh)
-                known |= fresh
-        return [known[digests[text]].vector for text in texts]
+        new = sorted((text for text in digests if digests[text] not in known), key=len)
+        if is_query:
+            embeddings = iter(encoder._embed(new) if new else [])
+        else:
+            workers = Workers.from_environment()
+            embeddings = workers.map_batches(encoder._embed, new, "encoding texts", self.batch_size)
+        for text, embedding in zip(new, embeddings, strict=True):
+            known[digests[text]] = embedding
+            store.put({digests[text]: embedding})
+        return np.array([known[digests[text]].vector for text in texts])
 
-    def _run(self, texts: list[str]) -> Iterator[Encoded]:
-        if len(texts) <= FEW_TEXTS and self.precision == "float32":
-            network = shared(SiglipText.of, self._checkpoint()) or self._network()
-            return map(Encoded, network.embed(texts, self.batch_size))
-        workers = Workers.from_environment()
-        return spread(self._encode, texts, "encoding texts", self.batch_size, workers)
+    def _embed(self, texts: Sequence[str]) -> list[Embedding]:
+        return [Embedding(vector) for vector in self._network().embed(texts, self.batch_size)]
 
-    def _encode(self, texts: Sequence[str]) -> list[Encoded]:
-        return list(map(Encoded, self._network().embed(texts, self.batch_size)))
 
-    def _network(self) -> TorchTextNetwork:
-        return shared(TorchTextNetwork, self._checkpoint(), self.precision)
+@lru_cache(maxsize=16)
+def _loaded(kind: Any, checkpoint: Checkpoint, precision: Precision) -> Any:
+    return kind(checkpoint, precision)
+
+
+def _chosen_precision(asked: str, checkpoint: Checkpoint) -> Any:
+    if asked == "auto":
+        asked = os.environ.get(PRECISION_VARIABLE, "").strip() or "auto"
+    choices = get_args(Precision)
+    if asked not in choices:
+        raise InputError(f"{PRECISION_VARIABLE} should be one of {choices}, but is {asked!r}")
+    if asked in ("float32", "bfloat16"):
+        return asked
+    if not siglip.is_siglip(checkpoint):
+        return "float32"
+    is_narrow = siglip.tower_config(checkpoint, "vision")["hidden_size"] < NARROW_CHANNELS
+    return "float32" if asked == "auto" and is_narrow else "int8"

@@ -1,105 +1,80 @@
 """The vector store: what an encoder made of some content, kept so that it is made once."""
 
-import hashlib
-import logging
-import sqlite3
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+import struct
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from semalign.core.arrays import Array, blocks
+from semalign.core.arrays import Array
+from semalign.core.cache import Cache
 from semalign.core.home import cache_folder
+from semalign.core.parts import Parts
 
-KEYS_PER_QUERY = 900
-LOCK_SECONDS = 20
-# Nothing waits for the disk: what a power cut damages fails its checksum, and is made again.
-SCHEMA = """
-PRAGMA page_size = 16384;
-PRAGMA synchronous = OFF;
-CREATE TABLE IF NOT EXISTS vectors (digest TEXT PRIMARY KEY, vector BLOB, blank INT, checksum INT);
-"""
+NO_PARTS = Parts.none()
+HEADER = struct.Struct("<III")
+"""The vector's length, the number of parts, and whether the content is blank."""
 
 
-class Encoded(NamedTuple):
-    """A vector, and whether its content was blank, so that the vector says nothing."""
+class Embedding(NamedTuple):
+    """What an encoder makes of one picture, video or text.
+
+    Attributes:
+        vector: The vector of the whole.
+        parts: A picture's regions or a video's moments, if the encoder gives any.
+        blank: Whether the content is empty, so that the vector says nothing.
+    """
 
     vector: Array
+    parts: Parts = NO_PARTS
     blank: bool = False
 
 
-def digest_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def store_folder() -> Path:
-    return cache_folder() / "vectors"
-
-
 class VectorStore:
-    """One encoder's vectors by the digest of their content, in a SQLite file.
-
-    Threads and processes may share it. It never fails: what it cannot give is encoded again.
+    """One encoder's embeddings, by the digest of their content.
 
     Args:
-        identity: Everything but the content that a vector depends on.
+        identity: Everything but the content that an embedding depends on.
     """
 
     def __init__(self, identity: str) -> None:
-        self.path = store_folder() / f"{digest_of(ascii(identity).encode())[:24]}.sqlite"
-        self._warned = False
+        self._cache = Cache("vectors", identity)
 
-    def get(self, digests: Sequence[str]) -> dict[str, Encoded]:
-        found = {}
-        with self._tolerant(), self._connect() as database:
-            for part in blocks(len(digests), KEYS_PER_QUERY):
-                marks = ",".join("?" * len(digests[part]))
-                query = f"SELECT * FROM vectors WHERE digest IN ({marks})"
-                for digest, vector, blank, checksum in database.execute(query, digests[part]):
-                    if isinstance(vector, bytes) and checksum == _checksum(digest, vector):
-                        found[digest] = Encoded(np.frombuffer(vector, "<f4"), bool(blank))
-        return found
+    def get(self, digests: Sequence[str]) -> dict[str, Embedding]:
+        """The embeddings of those digests that have one."""
+        return {digest: _from_bytes(value) for digest, value in self._cache.get(digests).items()}
 
-    def put(self, encoded: Mapping[str, Encoded]) -> None:
-        rows = []
-        for digest, (vector, blank) in encoded.items():
-            content = vector.astype("<f4").tobytes()
-            rows.append((digest, content, blank, _checksum(digest, content)))
-        with self._tolerant(), self._connect() as database, database:
-            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)", rows)
-
-    @contextmanager
-    def _connect(self) -> Iterator[sqlite3.Connection]:
-        """A connection for each use, since the file may be deleted at any time."""
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(self.path, timeout=LOCK_SECONDS)) as database:
-            database.executescript(SCHEMA)
-            yield database
-
-    @contextmanager
-    def _tolerant(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError, UnicodeError) as error:
-            if _is_damage(error):
-                with suppress(OSError):
-                    self.path.unlink()
-            if not self._warned:
-                self._warned = True
-                logging.getLogger(__name__).warning(
-                    "the vector store %s failed, which costs only time: %s", self.path, error
-                )
+    def put(self, embeddings: Mapping[str, Embedding]) -> None:
+        """Keep some embeddings."""
+        self._cache.put({digest: _to_bytes(value) for digest, value in embeddings.items()})
 
 
-def _checksum(digest: str, vector: bytes) -> int:
-    return zlib.crc32(vector, zlib.crc32(ascii(digest).encode()))
+def _to_bytes(embedding: Embedding) -> bytes:
+    """The header, then all float32 numbers, then the parts' 8-bit codes."""
+    parts = embedding.parts
+    header = HEADER.pack(len(embedding.vector), len(parts.scales), embedding.blank)
+    floats = np.concatenate([embedding.vector, parts.scales, parts.times, parts.boxes.ravel()])
+    return header + floats.astype("<f4").tobytes() + parts.codes.tobytes()
 
 
-def _is_damage(error: Exception) -> bool:
-    """Whether the file is at fault, and not a lock, a permission or the disk."""
-    passing = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM")
-    name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
-    return not isinstance(error, OSError) and not name.startswith(passing)
+def _from_bytes(value: bytes) -> Embedding:
+    width, count, blank = HEADER.unpack_from(value)
+    floats = np.frombuffer(value, "<f4", width + 6 * count, HEADER.size)
+    if count == 0:
+        return Embedding(floats, NO_PARTS, bool(blank))
+    vector, scales, times, boxes = np.split(floats, [width, width + count, width + 2 * count])
+    codes = np.frombuffer(value, np.int8, offset=HEADER.size + floats.nbytes)
+    parts = Parts(
+        counts=np.array([count], np.int32),
+        codes=codes.reshape(count, width),
+        scales=scales,
+        boxes=boxes.reshape(count, 4),
+        times=times,
+    )
+    return Embedding(vector, parts, bool(blank))
+
+
+def store_folder() -> Path:
+    """Use `cache_folder`."""
+    return cache_folder() / "vectors"

@@ -1,5 +1,3 @@
-import importlib
-import os
 import shutil
 
 import cv2
@@ -7,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from semalign.encoders.store import store_folder
+from semalign.core.home import cache_folder
 from semalign.lab.features.codebook import Codebook
 from semalign.lab.features.sift import DenseSift
 from semalign.lab.features.visual_words import VisualWords
@@ -24,7 +22,7 @@ def local_workers(monkeypatch):
 def empty_store(monkeypatch, tmp_path_factory):
     """Each test starts with no stored vector, and calls this to forget them again."""
     monkeypatch.setenv("SEMALIGN_HOME", str(tmp_path_factory.mktemp("home")))
-    return lambda: shutil.rmtree(store_folder())
+    return lambda: shutil.rmtree(cache_folder() / "vectors")
 
 
 @pytest.fixture(scope="session")
@@ -44,15 +42,3 @@ def pictures(tmp_path_factory):
 def visual_words(pictures):
     sift = DenseSift()
     return VisualWords.of(sift, Codebook(words=32).fit(sift.sample(pictures)))
-
-
-@pytest.fixture(scope="session")
-def import_extra():
-    """Imports a module of an optional extra; skips without it, or fails in CI."""
-
-    def load(module, extra):
-        if os.environ.get("CI") == "true":
-            return importlib.import_module(module)
-        return pytest.importorskip(module, reason=f"needs the extra semalign[{extra}]")
-
-    return load

@@ -1,5 +1,6 @@
 """Dense RootSIFT descriptors."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -38,10 +39,11 @@ class DenseSift(Estimator):
     limit: Count = 60_000
     seed: Seed = 0
 
-    def read(self, source: str | bytes) -> "Image":
-        from semalign.media.decoding import decode
+    def shrink(self, picture: "Image") -> "Image":
+        """The picture with at most `max_side` pixels along its longer side."""
+        from semalign.media.pixels import Fit, render
 
-        return decode(source, self.max_side)
+        return render(picture, Fit(self.max_side)(picture.size))
 
     def describe(self, image: "Image") -> Array:
         """(patches, 128) rows of length one. Flat patches have no descriptor."""
@@ -64,13 +66,15 @@ class DenseSift(Estimator):
     def sample(self, paths: Sequence[str]) -> Array:
         """Random descriptors to train a codebook, from at most `limit / per_image` images."""
         sources = [absolute(path) for path in paths if path]
-        rows = sample_rows(len(sources), -(-self.limit // self.per_image), self.seed)
+        rows = sample_rows(len(sources), math.ceil(self.limit / self.per_image), self.seed)
         chosen = [(row, sources[row]) for row in rows.tolist()]
-        parts = Workers.from_environment().map(self._sample_image, chosen, "descriptors")
-        return np.concatenate([np.empty((0, 128), np.float32), *parts])[: self.limit]
+        samples = Workers.from_environment().map(self._sample_image, chosen, "descriptors")
+        return np.concatenate([np.empty((0, 128), np.float32), *samples])[: self.limit]
 
-    def _sample_image(self, numbered: tuple[int, str | bytes]) -> Array:
-        number, source = numbered
-        descriptors = self.describe(self.read(source))
+    def _sample_image(self, numbered: tuple[int, str]) -> Array:
+        from semalign.media.decoding import decode
+
+        number, path = numbered
+        descriptors = self.describe(decode(path, self.max_side))
         order = np.random.default_rng([self.seed, number]).permutation(len(descriptors))
         return descriptors[order[: self.per_image]]

@@ -1,5 +1,7 @@
-"""Images as histograms of visual words."""
+"""Images as histograms of visual words (Csurka et al. 2004)."""
 
+import hashlib
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
@@ -11,21 +13,22 @@ from semalign.core.arrays import Array, shares
 from semalign.core.estimator import Share
 from semalign.core.features import Features
 from semalign.encoders.encoder import ImageEncoder
-from semalign.encoders.store import Encoded, digest_of
+from semalign.encoders.store import Embedding
 from semalign.lab.features.codebook import Codebook
 from semalign.lab.features.sift import DenseSift
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-CODE = (
+SOURCE_FILES = (
     "lab/features/codebook.py",
     "lab/features/sift*.py",
     "lab/features/visual_words.py",
     "media/*.py",
 )
+"""The code that a histogram depends on, within the package."""
+
 HSV_BINS = (8, 4, 4)
-COLOURS = 8 * 4 * 4
 
 
 class VisualWords(ImageEncoder):
@@ -42,48 +45,61 @@ class VisualWords(ImageEncoder):
 
     @classmethod
     def of(cls, sift: DenseSift, codebook: Codebook, **params: Any) -> Self:
+        """The encoder that assigns these descriptors to the words of a fitted codebook."""
         return cls.from_params(params)._using(sift, codebook)
 
+    def features(self, vectors: Array, present: Array | None = None) -> Features:
+        """Histograms of this encoder as features. By default all are present."""
+        if present is None:
+            present = np.ones(len(vectors), bool)
+        return Features(vectors, "histogram", present)
+
+    def identity(self) -> str:
+        """The parameters, the codebook, and the code itself, which a project may edit."""
+        digest = hashlib.sha256(self.codebook_.axes_.tobytes() + self.codebook_.centres_.tobytes())
+        package = Path(__file__).parents[2]
+        for pattern in SOURCE_FILES:
+            for file in sorted(package.glob(pattern)):
+                digest.update(file.read_bytes())
+        return f"{self!r} {self.sift_!r} {digest.hexdigest()}"
+
+    def side(self) -> int:
+        """Well above the size that SIFT reads, so that a picture is resized only once."""
+        return 2 * self.sift_.max_side
+
+    def width(self) -> int:
+        """The number of bins."""
+        histograms = 1 if self.bands == 1 else 1 + self.bands
+        colour_bins = math.prod(HSV_BINS) if self.colour else 0
+        return histograms * len(self.codebook_.centres_) + colour_bins
+
+    def embed(self, pictures: Sequence["Image"]) -> list[Embedding]:
+        """The histogram of each picture."""
+        return [self._histogram(self.sift_.shrink(picture)) for picture in pictures]
+
     def _using(self, sift: DenseSift, codebook: Codebook) -> Self:
-        self.sift_, self.codebook_ = sift, codebook
+        self.sift_ = sift
+        self.codebook_ = codebook
         return self
 
-    def _width(self) -> int:
-        regions = 1 if self.bands == 1 else 1 + self.bands
-        return regions * len(self.codebook_.centres_) + (COLOURS if self.colour else 0)
-
-    def _identity(self) -> str:
-        # A project may edit this code, and its stages must then not get the old code's vectors.
-        package = Path(__file__).parents[2]
-        code = [file.read_bytes() for pattern in CODE for file in sorted(package.glob(pattern))]
-        words = [self.codebook_.axes_.tobytes(), self.codebook_.centres_.tobytes()]
-        return f"{self!r} {self.sift_!r} {digest_of(b''.join(code + words))}"
-
-    def _decode(self, content: bytes) -> "Image":
-        return self.sift_.read(content)
-
-    def _features(self, values: Array, present: Array) -> Features:
-        return Features(values, "histogram", present)
-
-    def _describe(self, pictures: Sequence["Image"]) -> list[Encoded]:
-        return list(map(self._histogram, pictures))
-
-    def _histogram(self, image: "Image") -> Encoded:
+    def _histogram(self, image: "Image") -> Embedding:
         descriptors, heights = self.sift_.describe_and_locate(image)
         row = self._word_shares(self.codebook_.assign(descriptors), heights)
         if self.colour:
-            row = np.append((1 - self.colour) * row, self.colour * _colours(np.asarray(image)))
-        return Encoded(row.astype(np.float32), not len(descriptors))
+            colours = _colour_shares(np.asarray(image))
+            row = np.append((1 - self.colour) * row, self.colour * colours)
+        return Embedding(row.astype(np.float32), blank=len(descriptors) == 0)
 
     def _word_shares(self, words: Array, heights: Array) -> Array:
         counts = np.zeros((self.bands, len(self.codebook_.centres_)))
-        np.add.at(counts, ((heights * self.bands).astype(int), words), 1)
+        bands = (heights * self.bands).astype(int)
+        np.add.at(counts, (bands, words), 1)
         if self.bands > 1:
             counts = np.vstack([counts.sum(axis=0), counts])
         return shares(counts.reshape(1, -1))[0]
 
 
-def _colours(rgb: Array) -> Array:
+def _colour_shares(rgb: Array) -> Array:
     import cv2
 
     hsv = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)
