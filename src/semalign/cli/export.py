@@ -9,6 +9,7 @@ from semalign.core.errors import InputError
 
 
 def add_commands(commands: Any) -> None:
+    """Add `export` and its forms."""
     export = commands.add_parser("export", help="write the last run's results for other tools")
     forms = export.add_subparsers(title="forms", metavar="FORM", required=True)
 
@@ -24,7 +25,7 @@ def add_commands(commands: Any) -> None:
     _add_out(tables, "DIR", "report")
     tables.set_defaults(run=_tables)
 
-    data = forms.add_parser("data", help="ids, splits, labels and features, for your own method")
+    data = forms.add_parser("data", help="ids, splits, labels, features and SMNs")
     _add_out(data, "FILE", "report/data.npz")
     data.set_defaults(run=_data)
 
@@ -54,34 +55,37 @@ def _trec(options: argparse.Namespace) -> None:
         raise InputError(f"--depth should be at least 1, but is {options.depth}")
     with last_run(options.out) as (_, run):
         scored = scored_methods()
-        methods = embeddings_of(
-            options.methods or [n for n in MAIN_METHODS if n in scored] or scored
-        )
+        usual = [name for name in MAIN_METHODS if name in scored] or scored
+        methods = embeddings_of(options.methods or usual)
         ids = read_held_out().ids
         for path in write_trec(options.out, methods, read_truth(), ids, options.depth, run):
             print(path)
 
 
 def _tables(options: argparse.Namespace) -> None:
-    from semalign.cli.last_run import last_run, read_findings
+    from semalign.cli.last_run import last_run
     from semalign.lab.report.exports import write_tables
+    from semalign.lab.report.reading import read_run_results
 
-    with last_run(options.out, strict=True) as (params, run):
-        print(*write_tables(options.out, read_findings(params), run), sep="\n")
+    with last_run(options.out) as (params, run):
+        print(*write_tables(options.out, read_run_results(params), run), sep="\n")
 
 
 def _data(options: argparse.Namespace) -> None:
     from semalign.cli.last_run import data_name, last_run
-    from semalign.core.features import MODALITIES, Features
-    from semalign.core.files import read_tree
-    from semalign.lab.pipeline import paths
+    from semalign.core.features import MODALITIES
+    from semalign.lab.pipeline import inputs
     from semalign.lab.pipeline.results import read_classes, read_held_out, read_truth
+    from semalign.lab.pipeline.run import require_up_to_date
     from semalign.lab.report.exports import data_arrays, write_arrays
 
-    with last_run(_npz(options.out).parent):
-        features = {modality: Features.load(paths.features(modality)) for modality in MODALITIES}
-        train = read_tree(paths.TRAINING)["rows"]
-        arrays = data_arrays(features, train, read_held_out(), read_truth(), read_classes())
+    # The methods need not have run, since an outside one may still lack its file.
+    with last_run(_npz(options.out).parent, stage="smn@image"):
+        require_up_to_date("captions")
+        features = {modality: inputs.read_features(modality) for modality in MODALITIES}
+        smns = {modality: inputs.read_smn(modality) for modality in MODALITIES}
+        train = inputs.read_training_rows()
+        arrays = data_arrays(features, smns, train, read_held_out(), read_truth(), read_classes())
         write_arrays(options.out, arrays, data_name())
     print(options.out)
 

@@ -4,16 +4,18 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from semalign.core.errors import InputError
+
 if TYPE_CHECKING:
     from semalign.lab.pipeline.params import Params
-    from semalign.lab.report.examples import Catalogue
-    from semalign.lab.report.studies.bench import Study
+    from semalign.lab.report.studies.study import Study
 
 STUDIES_FOLDER = Path("report/studies")
 EXAMPLE_METHODS = ("ris", "pfar", "posterior", "qbse")
 
 
 def add_commands(commands: Any) -> None:
+    """Add `report`."""
     report = commands.add_parser(
         "report",
         help="write the last run's results as one HTML page",
@@ -26,68 +28,79 @@ def add_commands(commands: Any) -> None:
         metavar="FILE",
         help="default: %(default)s",
     )
-    report.add_argument(
+    studies = report.add_mutually_exclusive_group()
+    studies.add_argument(
+        "--studies",
+        metavar="A,B,…",
+        help="only these, of simplex, configurations, missing_text, ris_comparison, "
+        "pfar_comparison and labelled_share; default: all",
+    )
+    studies.add_argument(
         "--no-studies", action="store_true", help="skip the papers' studies, which fit more methods"
     )
     report.set_defaults(run=_report)
 
 
 def _report(options: argparse.Namespace) -> None:
-    from semalign.cli.last_run import embeddings_of, last_run, read_findings, scored_methods
-    from semalign.core.errors import InputError
+    from semalign.cli.last_run import embeddings_of, last_run, scored_methods
     from semalign.core.outputs import require_free, write_output
+    from semalign.core.registry import METHODS
     from semalign.lab.pipeline import paths
+    from semalign.lab.pipeline.params import read_yaml
     from semalign.lab.pipeline.results import read_results
     from semalign.lab.report.examples import choose_examples
     from semalign.lab.report.page import render_page
+    from semalign.lab.report.reading import read_item_details, read_run_results
     from semalign.lab.report.rows import read_rows
 
     if options.out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{options.out} should end in .html")
+    study_names = [] if options.no_studies else _study_names(options.studies)
     require_free(options.out)
-    with last_run(options.out.parent, strict=True) as (params, run):
-        findings, catalogue, scored = read_findings(params), _catalogue(), scored_methods()
-        usual = [name for name in EXAMPLE_METHODS if name in scored] or scored
-        shown = [
-            name for name in dict.fromkeys([*usual, *(params.outside or {})]) if name in scored
-        ]
+    with last_run(options.out.parent) as (params, run):
+        scored = scored_methods()
+        details = read_item_details()
+        shown = [name for name in EXAMPLE_METHODS if name in scored]
+        shown = [*shown, *(name for name in scored if name not in METHODS)] if shown else scored
+        examples = choose_examples(embeddings_of(shown), read_results(shown), details.truth)
+        studies = _run_studies(study_names, params, run) if study_names and details.classes else []
         page = render_page(
-            params.source.name,
-            findings,
+            read_run_results(params),
             read_rows(paths.CURVES),
-            catalogue,
-            list(choose_examples(embeddings_of(shown), read_results(shown), catalogue.truth)),
-            [] if options.no_studies or not catalogue.classes else _run_studies(params, run),
-            Path("params.yaml").read_text(encoding="utf-8"),
+            details,
+            list(examples),
+            studies,
+            read_yaml(paths.PARAMS),
         )
         write_output(options.out, page, run)
     print(options.out)
 
 
-def _catalogue() -> "Catalogue":
-    from semalign.core.features import MODALITIES
-    from semalign.core.files import read_json, read_tree
-    from semalign.lab.pipeline import paths
-    from semalign.lab.pipeline.results import read_classes, read_truth
-    from semalign.lab.report.examples import Catalogue
+def _study_names(text: str | None) -> list[str]:
+    from semalign.lab.report.studies.registry import STUDIES
 
-    table, images = read_json(paths.TABLE), read_json(paths.IMAGES)["paths"]
-    ids, texts = table["columns"]["id"], table["columns"]["text"]
-    smns = {modality: read_tree(paths.smn(modality))["all"] for modality in MODALITIES}
-    return Catalogue(ids, images, texts, read_classes(), read_truth(), smns, table["credit"])
+    if text is None:
+        return list(STUDIES)
+    names = list(dict.fromkeys(name.strip() for name in text.split(",")))
+    for name in names:
+        if name not in STUDIES:
+            raise InputError(f"--studies: {name!r} is none of {', '.join(STUDIES)}")
+    return names
 
 
-def _run_studies(params: "Params", run: str) -> "list[Study]":
+def _run_studies(names: list[str], params: "Params", run: str) -> "list[Study]":
     from semalign.core.outputs import require_free
     from semalign.core.progress import progress
     from semalign.lab.evaluation.protocol import Protocol
     from semalign.lab.methods.method import load_method
     from semalign.lab.pipeline import inputs, paths, results
-    from semalign.lab.report.studies.bench import Bench
-    from semalign.lab.report.studies.registry import FILES, STUDIES
+    from semalign.lab.report.studies.registry import STUDIES
+    from semalign.lab.report.studies.study import StudyContext
 
-    require_free(*(STUDIES_FOLDER / f"{name}.{kind}" for name in FILES for kind in ("csv", "svg")))
-    bench = Bench(
+    stems = [stem for name in names for stem in STUDIES[name][1]]
+    require_free(*(STUDIES_FOLDER / f"{stem}.{kind}" for stem in stems for kind in ("csv", "svg")))
+    built_in = results.read_results(params.fitted_methods)
+    context = StudyContext(
         inputs.read_training(),
         inputs.read_items(),
         results.read_held_out(),
@@ -95,10 +108,10 @@ def _run_studies(params: "Params", run: str) -> "list[Study]":
         results.read_classes(),
         params.build(Protocol, "evaluate"),
         params.method,
-        [load_method(paths.METHODS, name) for name in results.read_results(params.fitted_methods)],
-        results.read_results(params.outside or {}),
+        [load_method(paths.METHODS, name) for name in built_in],
+        results.read_results(name for name in params.methods if name not in built_in),
     )
-    studies = [study(bench) for study in progress(STUDIES, "studies")]
+    studies = [STUDIES[name][0](context) for name in progress(names, "studies")]
     for study in studies:
         study.write(STUDIES_FOLDER, run)
     print(STUDIES_FOLDER)

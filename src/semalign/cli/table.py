@@ -1,6 +1,8 @@
 """The command `table`."""
 
 import argparse
+import logging
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def add_commands(commands: Any) -> None:
+    """Add `table`."""
     table = commands.add_parser(
         "table",
         help="a paper's table over seeds, from DVC experiments, as LaTeX, Markdown and CSV",
@@ -29,6 +32,18 @@ def add_commands(commands: Any) -> None:
         metavar="COLUMN",
         help="of metrics/results.csv, repeatable; default: map, and Recall for captions",
     )
+    table.add_argument(
+        "--method",
+        action="append",
+        default=[],
+        metavar="NAME[=TITLE]",
+        help="a row, and its name in the table; repeatable, in order; default: every method",
+    )
+    table.add_argument(
+        "--label",
+        default="tab:comparison",
+        help="of the first LaTeX table; the others add -2, -3; default: %(default)s",
+    )
     table.add_argument("--out", type=Path, default="report", metavar="DIR", help="default: report")
     table.set_defaults(run=_table)
 
@@ -37,32 +52,62 @@ def _table(options: argparse.Namespace) -> None:
     from semalign.core.files import write_csv
     from semalign.core.outputs import guarded, require_free, write_output
     from semalign.lab.report.experiments import seed_notes, series_along
-    from semalign.lab.report.paper import COLUMNS, paper_tables
+    from semalign.lab.report.paper import CSV_COLUMNS, paper_tables
+    from semalign.lab.report.tables import latex_document
 
-    files = tex, md, csv = [options.out / f"comparison.{kind}" for kind in ("tex", "md", "csv")]
+    if not re.fullmatch(r"[\w:./-]+", options.label, re.ASCII):
+        raise InputError(f"--label: {options.label!r} should be letters, digits and : . / - _")
+    files = [options.out / f"comparison.{kind}" for kind in ("tex", "md", "csv")]
     require_free(*files)
-    sets = series_along("seed", _chosen(options.experiments, options.measure))
-    sets.sort(key=lambda series: -len(series.experiments))
-    found = [table for series in sets for table in paper_tables(series, options.measure)]
-    tables = [table for table, _ in found]
-    write_output(tex, "\n".join(["% Needs \\usepackage{booktabs}.", *(t.latex() for t in tables)]))
+    experiments = _experiments(options.experiments)
+    _check_measures(options.measure, experiments)
+    titles = _row_titles(options.method, experiments)
+    groups = sorted(series_along("seed", experiments), key=lambda series: -len(series.experiments))
+    tables = []
+    rows = []
+    for series in groups:
+        for table, own_rows in paper_tables(series, options.measure, titles):
+            tables.append(table)
+            rows += own_rows
+    for name in titles.keys() - {row["method"] for row in rows}:
+        logging.warning(f"{name} is left out, as not every split has its scores")
+
+    tex, md, csv = files
+    write_output(tex, latex_document(tables, options.label))
     write_output(md, "\n".join(table.markdown() for table in tables))
     with guarded(csv) as temporary:
-        write_csv(temporary, COLUMNS, (row for _, rows in found for row in rows))
-    notes = dict.fromkeys(note for series in sets for note in seed_notes(series))
+        write_csv(temporary, CSV_COLUMNS, rows)
+    notes = dict.fromkeys(note for series in groups for note in seed_notes(series))
     print(*(table.text() for table in tables), *notes, *files, sep="\n")
 
 
-def _chosen(names: list[str], measures: list[str]) -> "list[Experiment]":
+def _experiments(names: list[str]) -> "list[Experiment]":
     from semalign.lab.pipeline.experiments import read_experiments
-    from semalign.lab.report.results import measure_title
 
     finished = {experiment.name: experiment for experiment in read_experiments()}
-    if unknown := [name for name in names if name not in finished]:
-        raise InputError(f"{unknown[0]!r} is none of the experiments {', '.join(finished)}")
-    chosen = [finished[name] for name in names or finished]
-    columns = (name for experiment in chosen for row in experiment.results for name in row)
+    for name in names:
+        if name not in finished:
+            raise InputError(f"{name!r} is none of the experiments {', '.join(finished)}")
+    return [finished[name] for name in names or finished]
+
+
+def _check_measures(measures: list[str], experiments: "list[Experiment]") -> None:
+    from semalign.lab.report.results import measure_title
+
+    columns = (name for experiment in experiments for row in experiment.results for name in row)
     known = list(filter(measure_title, dict.fromkeys(columns)))
-    if unknown := [name for name in measures if name not in known]:
-        raise InputError(f"--measure: {unknown[0]!r} is none of {', '.join(known)}")
-    return chosen
+    for name in measures:
+        if name not in known:
+            raise InputError(f"--measure: {name!r} is none of {', '.join(known)}")
+
+
+def _row_titles(choices: list[str], experiments: "list[Experiment]") -> dict[str, str]:
+    """Each NAME or NAME=TITLE of --method, as a title by name."""
+    known = dict.fromkeys(row["method"] for found in experiments for row in found.results)
+    titles = {}
+    for choice in choices:
+        name, _, title = (part.strip() for part in choice.partition("="))
+        if name not in known:
+            raise InputError(f"--method: {name!r} is none of {', '.join(known)}")
+        titles[name] = title or name
+    return titles

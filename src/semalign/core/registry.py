@@ -17,7 +17,6 @@ class StoredClass(NamedTuple):
         return getattr(import_module(f"semalign.{module}"), name)
 
 
-Entry = StoredClass
 DESCRIBED = import_module("semalign.lab.methods.descriptions").DESCRIPTIONS
 
 MAIN_METHODS = {

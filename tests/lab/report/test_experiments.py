@@ -1,7 +1,13 @@
 import pytest
 
 from semalign.core.errors import InputError
-from semalign.lab.report.experiments import Experiment, seed_tables, sweep_tables, varied
+from semalign.lab.report.experiments import (
+    Experiment,
+    seed_tables,
+    sweep_rows,
+    sweep_tables,
+    varied,
+)
 from semalign.lab.report.sweep import sweep_figure
 
 
@@ -16,6 +22,19 @@ def test_seeds_are_averaged_only_where_all_else_is_equal():
     first, second = (seed_tables(series)[0].rows for series in varied("seed", runs))
     assert first == [["ris", "0.3000", "0.1000", "0.2000", "0.4000", "3"]]
     assert second == [["ris", "0.8500", "0.0707", "0.8000", "0.9000", "2"]]
+
+
+def test_a_sweep_draws_and_lists_its_intervals():
+    runs = [experiment(0.2, rho=1), experiment(0.3, rho=2)]
+    for run in runs:
+        run.results[0].update(map_low=0.1, map_high=0.4)
+    [series] = varied("rho", runs)
+    assert [(row["value"], row["map_high"]) for row in sweep_rows(series)] == [
+        ("1", 0.4),
+        ("2", 0.4),
+    ]
+    [band] = sweep_figure([series]).axes[0].collections
+    assert set(band.get_paths()[0].vertices[:, 1]) == {0.1, 0.4}
 
 
 def test_a_sweep_is_in_numeric_order_and_gives_zero_a_place_on_a_log_axis():

@@ -6,6 +6,7 @@ import pytest
 import pytrec_eval
 from projects import read_rows
 
+from semalign.core.outputs import write_output
 from semalign.lab.evaluation.outside import read_outside
 from semalign.lab.evaluation.protocol import SCORED_TASKS, Protocol
 from semalign.lab.evaluation.scoring import score
@@ -72,10 +73,10 @@ def test_a_users_file_is_never_replaced(semalign, capsys, tmp_path, command, fil
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-def test_an_export_of_results_that_are_out_of_date_is_marked(semalign, monkeypatch):
-    monkeypatch.setattr("semalign.cli.last_run.changed_since_run", lambda: ["rho"])
+def test_an_export_of_other_results_is_marked(semalign):
+    write_output(Path("old/tables.md"), "0.5", run="another")
     semalign("export embeddings ris --out old/ris.npz")
-    assert "ris.npz" in Path("old/STALE.txt").read_text()
+    assert Path("old/STALE.txt").read_text().split("\n")[1:] == ["tables.md", ""]
 
 
 def test_exported_data_has_a_row_per_item_and_a_clean_split(semalign):
@@ -84,6 +85,8 @@ def test_exported_data_has_a_row_per_item_and_a_clean_split(semalign):
     assert data["id"][7] == "item 7 é"
     assert data["image_features"].shape == (90, 32)
     assert data["text_features"].shape == (90, 6)
+    assert data["image_smn"].shape == data["labels"].shape
+    assert (data["text_smn"].argmax(axis=1) == data["labels"].argmax(axis=1)).mean() > 0.5
     assert (data["train"] != data["query"]).all()
     assert data["classes"][data["labels"][0]].tolist() == ["stripes"]
 
@@ -104,6 +107,7 @@ def test_tables_hold_the_results_and_keep_class_names_as_text(semalign):
     [
         ("export trec mcu", "scored no 'mcu'"),
         ("export data --out data.csv", "should end in .npz"),
+        ("report --studies simplx", "none of simplex"),
         ("report --out page.pdf", "should end in .html"),
     ],
 )

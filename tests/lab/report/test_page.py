@@ -5,7 +5,7 @@ import pytest
 from projects import read_rows
 
 from semalign.lab.methods.descriptions import DESCRIPTIONS
-from semalign.lab.report.studies.registry import FILES
+from semalign.lab.report.studies.registry import STUDIES
 
 
 class Page(HTMLParser):
@@ -32,11 +32,23 @@ def test_the_page_stands_alone_and_dataset_text_stays_text(semalign):
     assert any(address.startswith("data:image/jpeg") for address in page.addresses)
 
 
+def test_the_page_opens_with_the_answer_and_gives_references_and_tuned_values(semalign):
+    semalign("report --studies simplex --out report/short.html")
+    text = Page("report/short.html").text
+    assert text.index("95% interval of the difference") < text.index("Paired tests")
+    assert DESCRIPTIONS["cca"].reference in text
+    assert "components=" in text
+    assert "RIS, Figure 4" in text
+    assert "RIS, Figure 6" not in text
+
+
 def test_every_study_is_drawn_and_agrees_with_the_pipeline(semalign):
     semalign("report")
     folder = Path("report/studies")
     assert len(list(folder.glob("*.svg"))) == 6
-    assert {file.stem for file in folder.glob("*.csv")} == set(FILES)
+    assert {file.stem for file in folder.glob("*.csv")} == {
+        stem for _, stems in STUDIES.values() for stem in stems
+    }
     assert "RIS, Figure 6" in Page("report/report.html").text
 
     def mean_map(path, **cells):

@@ -8,6 +8,7 @@ from projects import read_rows
 from semalign.cli import main
 from semalign.lab.report.experiments import Experiment, seed_notes, series_along
 from semalign.lab.report.paper import paper_tables
+from semalign.lab.report.tables import Bold
 
 TASKS = ("image_to_text", "text_to_image")
 MAPS = {
@@ -29,12 +30,13 @@ def experiments(split):
             f"run-{seed}",
             {"seed": seed, "outside.my_own": f"split-{seed}.npz"},
             [
-                {"task": task, "method": method, "map": value, "median_rank": 1 / value}
+                {"task": task, "method": method, "map": value, "median_rank": 100 / value}
                 for method, maps in MAPS.items()
                 for task, value in zip(TASKS, maps[seed], strict=True)
             ],
             comparisons,
             protocol,
+            "abc1234",
         )
         for seed in range(3)
     ]
@@ -60,6 +62,33 @@ def test_the_table_has_both_directions_their_average_and_marks(written):
     assert float(last["mean"]) == pytest.approx(np.mean(MAPS["cca"]))
 
 
+def test_rows_are_chosen_ordered_and_renamed_and_tested_among_themselves(written):
+    rows = ["--method", "cca", "--method", "my_own=Ours, R&D"]
+    main(["table", "--out", str(written), *rows, "--label", "tab:main"])
+    latex = (written / "comparison.tex").read_text(encoding="utf-8")
+    assert latex.index("cca & 0.520") < latex.index(r"Ours, R\&D & \textbf{0.710")
+    assert "posterior" not in latex
+    assert r"Commit abc1234. Seeds: 0, 1, 2." in latex
+    assert r"\label{tab:main}" in latex
+
+
+@pytest.mark.parametrize("option", [["--method", "mine"], ["--label", "a}b"]])
+def test_an_unknown_row_or_a_broken_label_is_refused(written, capsys, option):
+    with pytest.raises(SystemExit):
+        main(["table", "--out", str(written), *option])
+    assert f"{option[0]}: {option[1]!r}" in capsys.readouterr().err
+
+
+def test_means_that_print_alike_are_bold_alike():
+    results = [
+        {"task": "image_to_image", "method": method, "map": value}
+        for method, value in {"a": 0.3241, "b": 0.3238, "c": 0.3231}.items()
+    ]
+    [series] = series_along("seed", [Experiment("", {"seed": 0}, results)])
+    [(table, _)] = paper_tables(series)
+    assert [isinstance(row[1], Bold) for row in table.rows] == [True, True, False]
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles_and_fits_the_page(written):
     document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{comparison}"
@@ -73,7 +102,7 @@ def test_on_a_fixed_split_marks_come_from_its_pictures_and_the_spread_is_explain
     [series] = series_along("seed", experiments("given"))
     [(table, _)] = paper_tables(series, [])
     assert [cell.endswith("†") for cell in table.rows[1][1:]] == [True, False, False]
-    assert "one fixed split" in table.caption
+    assert "one fixed split" in table.title
     assert "split.redraw" in seed_notes(series)[0]
 
 

@@ -5,28 +5,51 @@ from projects import SMALL, draw_collection, run_in_process, write_rows
 
 from semalign.cli import main
 from semalign.lab.evaluation.tables import summary
-from semalign.lab.report.results import Findings
+from semalign.lab.report.results import RunResults
+
+PROTOCOL = {"training_items": 70, "held_out_items": 30}
+
+
+@pytest.mark.parametrize(
+    ("maps", "p_holm", "phrases"),
+    [
+        (
+            (0.5, 0.3),
+            0.01,
+            ["a leads with mAP 0.500, 0.200 ahead of b", "= 0.0100", "is significant"],
+        ),
+        ((0.5, 0.49), 0.3, ["0.010 ahead of b", "not significant over b"]),
+        ((0.5, 0.5), 1.0, ["a and b are level"]),
+    ],
+)
+def test_the_answer_says_who_leads_by_how_much_and_how_surely(maps, p_holm, phrases):
+    results = [{"task": "t", "method": name, "map": v} for name, v in zip("ab", maps, strict=True)]
+    test = {"task": "t", "method": "a", "other": "b", "p_value": p_holm, "p_holm": p_holm}
+    test |= {"difference_low": -0.1, "difference_high": 0.3}
+    answer = RunResults(PROTOCOL, results, [test], []).answers()["t"]
+    assert all(phrase in answer for phrase in phrases)
 
 
 def test_a_difference_has_its_interval_and_a_p_value_at_its_floor_says_so():
     pair = {"task": "image_to_text", "method": "a", "other": "b", "difference": 0.2}
     pair |= {"difference_low": 0.1, "difference_high": 0.3}
     rows = [pair | {"p_value": p, "p_holm": 3 * p} for p in (0.0001, 0.0002)]
-    [table] = Findings({}, [], rows, []).comparison_tables()
+    [table] = RunResults(PROTOCOL, [], rows, []).comparison_tables()
     assert [row[3:] for row in table.rows] == [
         ["+0.100 to +0.300", "< 0.0001", "< 0.0003"],
         ["+0.100 to +0.300", "0.0002", "0.0006"],
     ]
 
 
-def test_the_summary_has_headline_and_outside_methods_and_search_by_words():
+def test_the_summary_has_every_method():
     rows = [
         {"task": "text_to_image", "method": "cca", "map": 0.1},
         {"task": "text_to_image", "method": "mine", "map": 0.2},
         {"task": "caption_to_image", "method": "pfar", "map": 0.3, "recall_at_1": 0.4},
         {"task": "word_to_image", "method": "match", "map": 0.5},
     ]
-    assert summary(rows, ["mine"]) == {
+    assert summary(rows) == {
+        "cca_text_to_image_map": 0.1,
         "pfar_caption_to_image_recall_at_1": 0.4,
         "mine_text_to_image_map": 0.2,
         "match_word_to_image_map": 0.5,

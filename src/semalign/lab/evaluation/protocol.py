@@ -53,9 +53,6 @@ class TaskVectors:
         return np.unique(np.asarray(self.gallery_vectors), axis=0, return_inverse=True)
 
 
-Embedding = TaskVectors
-
-
 @dataclass(frozen=True)
 class Captions:
     """Held-out captions, each encoded on its own, with their pictures' rows in rising order."""

@@ -17,7 +17,7 @@ Results: TypeAlias = dict[str, dict[Task, Scores]]
 Row: TypeAlias = dict[str, Any]
 
 
-def summary(rows: list[Row], _: object = None) -> dict[str, float]:
+def summary(rows: list[Row]) -> dict[str, float]:
     """DVC's metrics: each method's mAP in each task, or Recall at 1 for lone captions."""
     figures = {}
     for row in rows:

@@ -1,62 +1,68 @@
-"""One colour and one marker for each method, whichever others stand beside it."""
+"""How each method is drawn: its colour, marker and dashes."""
 
-import colorsys
-import zlib
 from collections.abc import Iterable, Iterator
 from itertools import cycle
 from typing import Any
 
-from semalign.core.registry import DESCRIBED
-from semalign.lab.report.rows import Row, column, grouped
+from semalign.lab.report.rows import Row, column
 
-COLOURS = (
-    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#8c510a"),
-    *("#999933", "#882255", "#e6194b", "#2f3fd0", "#b060e0", "#00b8c4", "#c9a66b", "#7cc230"),
-    *("#222222", "#f032b6", "#14524a", "#e0c800", "#ff8f80", "#7a8fd6", "#a31515", "#4d6b12"),
-)
-MARKERS = "osD^vPX<>phd"
-GREY = "#9aa5b1"
-WIDTH = 1.5
-ALIKE = 0.004
-"""Curves that are never further apart than this cannot be told apart by eye."""
+PlotStyle = dict[str, Any]
+"""Keyword arguments of matplotlib's `plot`."""
+
+SOLID = (1, 0)
+DASHED = (4, 1.5)
+DOTTED = (1, 1.5)
+DASH_DOT = (5, 1.5, 1, 1.5)
+
+BUILT_IN = {
+    "ris": ("#0072b2", "o", SOLID),
+    "pfar": ("#d55e00", "s", SOLID),
+    "posterior": ("#009e73", "D", SOLID),
+    "match": ("#004b2d", "o", SOLID),
+    "random": ("#9aa5b1", "", DASHED),
+    "zero_shot": ("#222222", "x", DOTTED),
+    "qbse": ("#cc79a7", "^", DASHED),
+    "text_swap": ("#e69f00", "v", DASH_DOT),
+    "tti": ("#780f1e", "s", DASHED),
+    "mmdt": ("#87c300", "<", DASH_DOT),
+    "gfk": ("#e187ff", ">", DOTTED),
+    "dt_symm": ("#5a5a00", "p", DASH_DOT),
+    "dt_asymm": ("#ff7878", "+", DOTTED),
+    "cca": ("#5d3a9b", "^", DASHED),
+    "sm": ("#00c3f0", "v", DOTTED),
+    "scm": ("#d200a5", "<", DASH_DOT),
+    "ma": ("#0078ff", "o", DASHED),
+    "mcu": ("#e1a578", ">", DASH_DOT),
+    "dcca": ("#b4b4ff", "p", DOTTED),
+    "acmr": ("#b4c369", "+", DASHED),
+    "dscmr": ("#0f7800", "h", DASH_DOT),
+    "clip4cmr": ("#87005a", "d", DOTTED),
+    "mlp": ("#874b0f", "1", DASHED),
+}
+"""The colours are Okabe and Ito's, extended by those furthest from them in CIELAB. Markers and
+dashes tell the methods of a task apart in grey print."""
+SPARE_COLOURS = ("#ff0069", "#00d25a", "#006978", "#c3001e", "#4b3c69", "#d9c400", "#8a7f76")
+SPARE_MARKERS = "*PXH8"
 
 
-def in_turn(names: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """A colour and a marker for each name, so that lines differ in grey print too."""
-    styles = ({"color": c, "marker": m} for c, m in zip(COLOURS, cycle(MARKERS)))
-    return dict(zip(names, styles, strict=False))
+def plot_styles(names: Iterable[str]) -> dict[str, PlotStyle]:
+    """A style for each name. A built-in method has the same one in every figure.
 
-
-def look_of(method: str) -> dict[str, Any]:
-    if method == "random":
-        return {"color": GREY, "linestyle": "--"}
-    if look := in_turn(name for name in DESCRIBED if name != "random").get(method):
-        return look
-    shade = colorsys.hls_to_rgb(zlib.crc32(method.encode()) / 2**32, 0.35, 0.9)
-    return {"color": "#" + bytes(round(255 * part) for part in shade).hex(), "marker": "*"}
-
-
-def line_looks(rows: list[Row], measure: str) -> dict[str, dict[str, Any]]:
-    """By method. A curve that others would hide is wider, and lies beneath them."""
-    curves = {name: column(points, measure) for name, points in grouped(rows, "method").items()}
-    widths: dict[str, float] = {}
-    for name, curve in reversed(curves.items()):
-        hiding = [
-            width
-            for other, width in widths.items()
-            if all(abs(a - b) < ALIKE for a, b in zip(curve, curves[other], strict=False))
-        ]
-        widths[name] = max(hiding) + 2.5 if hiding else WIDTH
+    Other names, such as a researcher's own methods, take the spare colours in sorted order.
+    """
+    names = list(dict.fromkeys(names))
+    others = sorted(name for name in names if name not in BUILT_IN)
+    spare = zip(cycle(SPARE_COLOURS), cycle(SPARE_MARKERS), cycle([SOLID]))
+    styles = BUILT_IN | dict(zip(others, spare, strict=False))
     return {
-        name: look_of(name) | {"linewidth": width, "ms": width + 2.5, "zorder": 2 + 1 / width}
-        for name, width in widths.items()
+        name: dict(zip(("color", "marker", "dashes"), styles[name], strict=True)) for name in names
     }
 
 
 def painted(curves: list[Row]) -> Iterator[Row]:
-    """The points of precision against recall, widest line first, with its `colour` and `width`."""
-    for points in grouped(curves, "task").values():
-        looks = line_looks(points, "precision")
-        for point in sorted(points, key=lambda point: looks[point["method"]]["zorder"]):
-            look = looks[point["method"]]
-            yield point | {"colour": look["color"], "width": look["linewidth"]}
+    """The rows with their method's `colour` and `dash`, for the template of `dvc plots`."""
+    styles = plot_styles(column(curves, "method"))
+    for point in curves:
+        style = styles[point["method"]]
+        dash = " ".join(f"{2 * length:g}" for length in style["dashes"])
+        yield point | {"colour": style["color"], "dash": dash}

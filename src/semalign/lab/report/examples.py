@@ -1,4 +1,4 @@
-"""Example queries with their top results, chosen by rule so that they flatter no method."""
+"""ExampleQuery queries with their top results, chosen by rule so that they flatter no method."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,24 +12,24 @@ from semalign.lab.evaluation.protocol import TaskVectors
 from semalign.lab.evaluation.scoring import Truth, rankings
 from semalign.lab.evaluation.tables import Results
 from semalign.lab.methods.tasks import ITEM_TASKS, Task
+from semalign.sources.items import Item
 
 RESULTS_SHOWN = 5
 QUANTILES = {"A good query": 0.9, "A typical query": 0.5, "A poor query": 0.1}
 
 
 @dataclass(frozen=True)
-class Catalogue:
-    """What can be shown of each item. An image's path or a text is empty where there is none."""
+class ItemDetails:
+    """What can be shown of each item. Its path or its text is empty where it has none."""
 
-    ids: Sequence[str]
-    images: Sequence[str]
-    texts: Sequence[str]
+    items: Sequence[Item]
     classes: Sequence[str]
     truth: Truth
     smns: dict[Modality, Array] = field(default_factory=dict)
     credit: str = ""
 
     def labels(self, row: int) -> list[str]:
+        """The names of an item's classes."""
         return [self.classes[label] for label in np.flatnonzero(self.truth.labels[row]).tolist()]
 
     def concepts(self, row: int, modality: Modality) -> list[tuple[str, float]]:
@@ -39,7 +39,7 @@ class Catalogue:
 
 
 @dataclass(frozen=True)
-class Answer:
+class TopResults:
     """A method's top results for a query: their rows, each with whether it is relevant."""
 
     method: str
@@ -48,16 +48,18 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Example:
+class ExampleQuery:
+    """A query's row in the source, and what each method answers."""
+
     task: Task
     title: str
     query: int
-    answers: list[Answer]
+    answers: list[TopResults]
 
 
 def choose_examples(
     embeddings: dict[str, dict[Task, TaskVectors]], results: Results, truth: Truth
-) -> Iterator[Example]:
+) -> Iterator[ExampleQuery]:
     """For each task, the queries at fixed quantiles of its first method's average precision."""
     for task in ITEM_TASKS:
         methods = {name: results[name][task] for name in embeddings if task in results[name]}
@@ -65,18 +67,18 @@ def choose_examples(
             continue
         first = next(iter(methods.values()))
         order = np.argsort(first.measures["map"], kind="stable")
-        places = {order[round(q * (len(order) - 1))]: title for title, q in QUANTILES.items()}
-        for place, title in places.items():
-            query = int(first.queries[place])
+        positions = {order[round(q * (len(order) - 1))]: title for title, q in QUANTILES.items()}
+        for position, title in positions.items():
+            query = int(first.queries[position])
             answers = [
-                Answer(
+                TopResults(
                     name,
-                    found.measures["map"][place],
+                    found.measures["map"][position],
                     _top(embeddings[name][task], truth, task, query),
                 )
                 for name, found in methods.items()
             ]
-            yield Example(task, title, query, answers)
+            yield ExampleQuery(task, title, query, answers)
 
 
 def _top(embedding: TaskVectors, truth: Truth, task: Task, query: int) -> list[tuple[int, bool]]:
@@ -86,7 +88,7 @@ def _top(embedding: TaskVectors, truth: Truth, task: Task, query: int) -> list[t
     )
     [(_, [scores], [relevant])] = rankings(alone, truth, task)
     return [
-        (int(embedding.gallery[place]), bool(relevant[place]))
-        for place in top_k(scores, RESULTS_SHOWN)
-        if np.isfinite(scores[place])
+        (int(embedding.gallery[position]), bool(relevant[position]))
+        for position in top_k(scores, RESULTS_SHOWN)
+        if np.isfinite(scores[position])
     ]

@@ -7,9 +7,10 @@ from statistics import mean, stdev
 from typing import Any
 
 from semalign.core.errors import InputError
-from semalign.core.terminal import one_line
-from semalign.lab.report.rows import Row, column, grouped, task_title
-from semalign.lab.report.tables import Table, from_columns
+from semalign.lab.report.provenance import describe_run
+from semalign.lab.report.rows import Row, column, grouped, shown_values, task_title
+from semalign.lab.report.rows import shown as shown
+from semalign.lab.report.tables import ResultTable
 
 logger = logging.getLogger(__name__)
 
@@ -43,16 +44,28 @@ class Series:
 
     @property
     def values(self) -> list[Any]:
+        """The parameter's value in each experiment."""
         return [experiment.parameters.get(self.parameter) for experiment in self.experiments]
 
     @property
     def splits(self) -> list[str]:
+        """The parts of the split, test or validation, that the experiments scored."""
         return sorted({found.parameters.get("evaluate_on", "test") for found in self.experiments})
 
     @property
     def title(self) -> str:
-        conditions = (f"{name}={shown(value)}" for name, value in self.conditions.items())
-        return ", ".join([f"Scored on the {' or '.join(self.splits)} split", *conditions])
+        """The split that was scored, and what sets this series apart from others."""
+        title = f"Scored on the {' or '.join(self.splits)} split"
+        return f"{title}, {shown_values(self.conditions)}" if self.conditions else title
+
+    @property
+    def provenance(self) -> str:
+        """What ran, in a series over seeds: the first experiment's protocol, and all commits."""
+        commits = [experiment.commit for experiment in self.experiments]
+        protocol = self.experiments[0].protocol
+        if "training_items" not in protocol:
+            return ""
+        return f"{describe_run(protocol, commits)} Seeds: {', '.join(map(shown, self.values))}."
 
     @property
     def rows(self) -> list[Row]:
@@ -94,14 +107,18 @@ def varied(parameter: str, experiments: list[Experiment]) -> list[Series]:
     """The series that have at least two values of the parameter."""
     found = series_along(parameter, experiments)
     kept = [
-        experiment for series in found if series.values[1:] for experiment in series.experiments
+        experiment
+        for series in found
+        if len(series.values) > 1
+        for experiment in series.experiments
     ]
     if not kept:
         raise InputError(
             f"no two finished experiments differ in {parameter} alone: queue some with "
             f"`dvc exp run --queue -S '{parameter}=A,B'`, then `dvc exp run --run-all`"
         )
-    if alone := [series.experiments[0].name for series in found if not series.values[1:]]:
+    alone = [series.experiments[0].name for series in found if len(series.values) == 1]
+    if alone:
         logger.warning(
             f"left out, as none differs from them in {parameter} alone: {', '.join(alone)}"
         )
@@ -117,7 +134,8 @@ def sweep_rows(series: Series) -> list[Row]:
     return [row | about | {"value": shown(row["value"])} for row in series.rows]
 
 
-def sweep_tables(series: Series) -> list[Table]:
+def sweep_tables(series: Series) -> list[ResultTable]:
+    """For each task, every method's mAP at each value of the parameter."""
     tables = []
     for task, rows in grouped(series.rows, "task").items():
         lines = []
@@ -125,11 +143,12 @@ def sweep_tables(series: Series) -> list[Table]:
             cells = {row["value"]: f"{row['map']:.4f}" for row in results}
             lines.append([method, *(cells.get(value, "") for value in series.values)])
         header = [series.parameter, *map(shown, series.values)]
-        tables.append(Table(f"{task_title(task)}: mAP", header, lines))
+        tables.append(ResultTable(f"{task_title(task)}: mAP", header, lines))
     return tables
 
 
-def seed_tables(series: Series) -> list[Table]:
+def seed_tables(series: Series) -> list[ResultTable]:
+    """For each task, the mean, standard deviation and range of every method's mAP."""
     tables = []
     for task, rows in grouped(series.rows, "task").items():
         methods = grouped(rows, "method")
@@ -137,20 +156,21 @@ def seed_tables(series: Series) -> list[Table]:
         columns = {
             "method": list(methods),
             "mean": [f"{mean(values):.4f}" for values in maps],
-            "sd": [f"{stdev(values):.4f}" if values[1:] else "" for values in maps],
+            "sd": [f"{stdev(values):.4f}" if len(values) > 1 else "" for values in maps],
             "min": [f"{min(values):.4f}" for values in maps],
             "max": [f"{max(values):.4f}" for values in maps],
             "seeds": [str(len(values)) for values in maps],
         }
-        tables.append(from_columns(f"{task_title(task)}: mAP", columns))
+        tables.append(
+            ResultTable.from_columns(f"{task_title(task)}: mAP", columns, note=series.provenance)
+        )
     return tables
 
 
 def seed_notes(series: Series) -> list[str]:
     """Why a spread over seeds may be small, or 0."""
-    if series.values[1:] and any(
-        found.protocol.get("split") == "given" for found in series.experiments
-    ):
+    is_given = any(found.protocol.get("split") == "given" for found in series.experiments)
+    if is_given and len(series.values) > 1:
         return [
             "Every seed used the source's own split, so the spread is only that of training, and 0 "
             "for a method that draws nothing. To draw the split again, add -S split.redraw=true."
@@ -160,21 +180,13 @@ def seed_notes(series: Series) -> list[str]:
         for rows in grouped(series.rows, "task").values()
         for method, results in grouped(rows, "method").items()
     )
-    still = dict.fromkeys(name for name, maps in spreads if maps[1:] and stdev(maps) < 5e-5)
+    still = dict.fromkeys(name for name, maps in spreads if len(maps) > 1 and stdev(maps) < 5e-5)
     reason = "either the split is the source's own, or every draw of it scores alike"
     return [f"The seed does not move {', '.join(still)}: {reason}."] if still else []
 
 
-def shown(value: Any) -> str:
-    """A value as it is typed after `-S`."""
-    if isinstance(value, tuple):
-        return f"[{','.join(map(shown, value))}]"
-    if value is None or isinstance(value, bool):
-        return {None: "null", True: "true", False: "false"}[value]
-    return f"{value:.12g}" if isinstance(value, float) else one_line(str(value))
-
-
 def is_number(value: Any) -> bool:
+    """Whether a parameter's value has a place on a numeric axis."""
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from semalign.core.arrays import Array, dense, is_sparse
+from semalign.core.arrays import Array, dense
 from semalign.core.features import Features, Modality
 from semalign.core.outputs import guarded, require_free, write_output
 from semalign.lab.evaluation.protocol import (
@@ -24,8 +24,9 @@ from semalign.lab.evaluation.scoring import Truth
 from semalign.lab.evaluation.trec import judgment_lines, run_lines
 from semalign.lab.methods.scorer import Scorer
 from semalign.lab.methods.tasks import Task
-from semalign.lab.report.results import Findings
-from semalign.lab.report.tables import latex, markdown
+from semalign.lab.pipeline.matrices import named_matrix
+from semalign.lab.report.results import RunResults
+from semalign.lab.report.tables import latex_document, markdown
 
 
 def write_trec(
@@ -51,24 +52,30 @@ def write_trec(
         yield path
 
 
-def write_tables(folder: Path, findings: Findings, run: str) -> list[Path]:
-    tables = findings.result_tables() + findings.comparison_tables() + findings.class_tables()
-    notes = " ".join(findings.notes())
+def write_tables(folder: Path, results: RunResults, run: str) -> list[Path]:
+    """Write all of a run's tables, after its notes, as Markdown and as LaTeX."""
+    tables = [
+        *results.result_tables(),
+        *results.published_tables(),
+        *results.tuned_tables(),
+        *results.comparison_tables(),
+        *results.class_tables(),
+    ]
+    notes = " ".join(results.notes())
+    in_markdown = [f"{markdown(notes)}\n", *(table.markdown() for table in tables)]
     documents = {
-        folder / "tables.md": [f"{markdown(notes)}\n", *(table.markdown() for table in tables)],
-        folder / "tables.tex": [
-            f"% Needs \\usepackage{{booktabs}}.\n{latex(notes)}\n",
-            *(table.latex() for table in tables),
-        ],
+        folder / "tables.md": "\n".join(in_markdown),
+        folder / "tables.tex": latex_document(tables, "tab:results", notes),
     }
     require_free(*documents)
-    for path, parts in documents.items():
-        write_output(path, "\n".join(parts), run)
+    for path, text in documents.items():
+        write_output(path, text, run)
     return list(documents)
 
 
 def data_arrays(
     features: dict[Modality, Features],
+    smns: dict[Modality, Array],
     train: Array,
     held_out: HeldOut,
     truth: Truth,
@@ -87,10 +94,12 @@ def data_arrays(
     }
     for modality, found in features.items():
         arrays[f"has_{modality}"] = found.present
-        arrays |= _matrix(f"{modality}_features", found.values)
+        arrays |= named_matrix(f"{modality}_features", found.values)
+        arrays[f"{modality}_smn"] = smns[modality]
     if captions := held_out.captions:
         arrays["caption_id"] = np.array(caption_ids(captions.owners, held_out.ids), str)
-        arrays |= _matrix("caption_features", captions.view.features.values)
+        arrays |= named_matrix("caption_features", captions.view.features.values)
+        arrays["caption_smn"] = captions.view.smn
     return arrays
 
 
@@ -99,7 +108,8 @@ def embedding_arrays(embeddings: dict[Task, TaskVectors], ids: Sequence[str]) ->
     used = np.unique(np.concatenate([np.r_[e.queries, e.gallery] for e in embeddings.values()]))
     arrays = {"id": np.array(ids, str)[used]}
     for task, found in embeddings.items():
-        sides, rows = (f"{task}_query", f"{task}_gallery"), (found.queries, found.gallery)
+        sides = f"{task}_query", f"{task}_gallery"
+        rows = found.queries, found.gallery
         if found.gallery_vectors is None or task in CAPTION_TASKS:
             for side, names in zip(sides, side_names(task, *rows, ids), strict=True):
                 arrays[f"{side}_id"] = np.array(names, str)
@@ -115,6 +125,7 @@ def embedding_arrays(embeddings: dict[Task, TaskVectors], ids: Sequence[str]) ->
 
 
 def write_arrays(path: Path, arrays: dict[str, Any], run: str) -> None:
+    """Write an `.npz` file of plain arrays."""
     with guarded(path, run) as temporary, temporary.open("wb") as file:
         np.savez(file, **arrays)
 
@@ -123,10 +134,3 @@ def _spread(vectors: Array, rows: Array, used: Array) -> Array:
     spread = np.zeros((len(used), vectors.shape[1]), vectors.dtype)
     spread[used.searchsorted(rows)] = vectors
     return spread
-
-
-def _matrix(name: str, values: Any) -> dict[str, Array]:
-    if not is_sparse(values):
-        return {name: values}
-    parts = ("data", "indices", "indptr", "shape")
-    return {f"{name}_{part}": np.asarray(getattr(values, part)) for part in parts}

@@ -5,83 +5,128 @@ Every experiment draws them, so their margins are fixed: a layout engine would d
 
 from math import ceil
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from semalign.lab.report.colours import line_looks, look_of
+from semalign.core.terminal import shortened
+from semalign.lab.report.colours import PlotStyle, plot_styles
 from semalign.lab.report.rows import Row, column, grouped, task_title
 from semalign.lab.report.style import INK, notice, styled
 
 NOTHING_SCORED = "Nothing was scored."
-ACROSS, PANEL_WIDTH = 3, 3.6
+PANELS_ACROSS = 3
+PANEL_WIDTH = 3.6
+CURVE_HEIGHT = 2.8
+CURVE_POINTS = np.linspace(0, 1, 201)
+MARKER_SPACING = 60
+"""In curve points. Each curve's markers start at another point, so that none hides another's."""
+LONGEST_NAME = 24
 
 
 @styled()
 def precision_recall(rows: list[Row]) -> Figure:
-    """From rows of task, method, recall and precision."""
-    if not (tasks := grouped(rows, "task")):
+    """A panel of curves for each task, from rows of task, method, recall and precision."""
+    tasks = grouped(rows, "task")
+    if not tasks:
         return notice(NOTHING_SCORED)
-    legend_rows = ceil(max(len(grouped(points, "method")) for points in tasks.values()) / 3)
-    figure, panels = _panels(len(tasks), 2.8, left=0.55, below=0.6 + 0.19 * legend_rows)
+    styles = plot_styles(column(rows, "method"))
+    legend_columns = 3 if max(map(len, styles)) <= 10 else 2
+    most_methods = max(len(grouped(points, "method")) for points in tasks.values())
+    below = 0.6 + 0.19 * ceil(most_methods / legend_columns)
+    figure, panels = _panels(len(tasks), CURVE_HEIGHT, left=0.55, right=0.2, below=below)
     top = min(1.0, 1.05 * max(column(rows, "precision")))
     for axes, (task, points) in zip(panels, tasks.items(), strict=True):
-        looks = line_looks(points, "precision")
-        for method, curve in grouped(points, "method").items():
-            line = column(curve, "recall"), column(curve, "precision")
-            axes.plot(*line, label=method, clip_on=False, **looks[method])
+        _draw_curves(axes, points, styles)
         axes.set(xlim=(0, 1), ylim=(0, top))
-        _name(axes, task, "Recall", 2.8)
+        _label(axes, task, "Recall", CURVE_HEIGHT)
         axes.grid()
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=3, columnspacing=0.8)
+        axes.legend(
+            loc="upper center",
+            bbox_to_anchor=(0.46, -0.16),
+            ncols=legend_columns,
+            columnspacing=0.8,
+            handletextpad=0.4,
+        )
     panels[0].set_ylabel("Interpolated precision")
     return figure
 
 
 @styled()
 def map_bars(rows: list[Row]) -> Figure:
-    """From rows of task, method, map and, where there is an interval, map_low and map_high."""
-    if not (tasks := grouped(rows, "task")):
+    """A panel of bars for each task, from rows of task, method, map, map_low and map_high."""
+    tasks = grouped(rows, "task")
+    if not tasks:
         return notice(NOTHING_SCORED)
-    most, longest = max(map(len, tasks.values())), max(map(len, column(rows, "method")))
-    height = 0.25 * (most + 1)
-    figure, panels = _panels(len(tasks), height, left=min(0.2 + 0.08 * longest, 2.2), below=0.5)
-    right = 1.22 * max(row.get("map_high") or row["map"] for row in rows) or 1
+    styles = plot_styles(column(rows, "method"))
+    most_methods = max(map(len, tasks.values()))
+    height = 0.25 * (most_methods + 1)
+    left = 0.25 + 0.07 * min(max(map(len, styles)), LONGEST_NAME)
+    figure, panels = _panels(len(tasks), height, left=left, right=0.6, below=0.5)
+    highest = max(row.get("map_high") or row["map"] for row in rows)
     for axes, (task, results) in zip(panels, tasks.items(), strict=True):
-        _bars(axes, sorted(results, key=lambda result: -result["map"]))
-        axes.set(xlim=(0, right), ylim=(most - 0.4, -0.6))
-        axes.locator_params("x", nbins=4 if right < 1.2 else 6, steps=[1, 2, 5, 10], prune="upper")
-        _name(axes, task, "mAP, with 95% interval" if "map_low" in results[0] else "mAP", height)
+        _draw_bars(axes, sorted(results, key=lambda result: -result["map"]), styles)
+        axes.set(xlim=(0, 1.02 * highest or 1), ylim=(most_methods - 0.4, -0.6))
+        axes.locator_params("x", nbins=5, steps=[1, 2, 5, 10])
+        _label(axes, task, "mAP, with 95% interval" if "map_low" in results[0] else "mAP", height)
     return figure
 
 
-def _bars(axes: Axes, ranked: list[Row]) -> None:
-    methods, maps = column(ranked, "method"), column(ranked, "map")
-    colours = [look_of(method)["color"] for method in methods]
-    axes.barh(range(len(ranked)), maps, 0.68, color=colours, alpha=0.85)
+def _draw_curves(axes: Axes, points: list[Row], styles: dict[str, PlotStyle]) -> None:
+    """Highest first, so that the legend reads in the order of the curves."""
+    curves = grouped(points, "method")
+    methods = sorted(curves, key=lambda method: -sum(column(curves[method], "precision")))
+    for position, method in enumerate(methods):
+        curve = curves[method]
+        precision = np.interp(CURVE_POINTS, column(curve, "recall"), column(curve, "precision"))
+        first_marker = int(MARKER_SPACING * (position + 0.5) / len(methods))
+        axes.plot(
+            CURVE_POINTS,
+            precision,
+            label=shortened(method, LONGEST_NAME),
+            markevery=(first_marker, MARKER_SPACING),
+            clip_on=False,
+            **styles[method],
+        )
+
+
+def _draw_bars(axes: Axes, ranked: list[Row], styles: dict[str, PlotStyle]) -> None:
+    """The figures stand in a column beside the axes, where no whisker can read as their sign."""
+    colours = [styles[method]["color"] for method in column(ranked, "method")]
+    axes.barh(range(len(ranked)), column(ranked, "map"), 0.68, color=colours, alpha=0.85)
     beside = axes.get_yaxis_transform()
-    for place, (result, value) in enumerate(zip(ranked, maps, strict=True)):
-        if high := result.get("map_high"):
-            axes.plot((result["map_low"], high), (place, place), color=INK, linewidth=1, marker="|")
-        axes.text(high or value, place, f"  {value:.3f}", va="center")
-        axes.text(-0.02, place, result["method"], transform=beside, ha="right", va="center")
+    for y, result in enumerate(ranked):
+        if result.get("map_high"):
+            ends = result["map_low"], result["map_high"]
+            axes.plot(ends, (y, y), color=INK, linewidth=1, marker="|")
+        name = shortened(result["method"], LONGEST_NAME)
+        axes.text(-0.02, y, name, transform=beside, ha="right", va="center")
+        axes.text(1.06, y, f"{result['map']:.3f}", transform=beside, va="center")
     axes.set_yticks([])
+    axes.spines["right"].set(visible=True, position=("axes", 1.025))
     axes.grid(axis="x")
 
 
-def _panels(count: int, height: float, left: float, below: float) -> tuple[Figure, list[Axes]]:
-    """Sizes are in inches: of each panel's axes, and of the room to their left and below."""
-    tall = height + below + 0.35
-    wide, high = PANEL_WIDTH * min(count, ACROSS), tall * ceil(count / ACROSS)
-    figure, size = Figure((wide, high)), ((PANEL_WIDTH - left - 0.2) / wide, height / high)
-    corners = (
-        ((across * PANEL_WIDTH + left) / wide, 1 - ((down + 1) * tall - below) / high)
-        for down, across in (divmod(place, ACROSS) for place in range(count))
-    )
-    return figure, [figure.add_axes((*corner, *size)) for corner in corners]
+def _panels(
+    count: int, height: float, left: float, right: float, below: float
+) -> tuple[Figure, list[Axes]]:
+    """Sizes are in inches: the height of each panel's axes, and the margins around them."""
+    row_height = height + below + 0.35
+    figure_width = PANEL_WIDTH * min(count, PANELS_ACROSS)
+    figure_height = row_height * ceil(count / PANELS_ACROSS)
+    figure = Figure((figure_width, figure_height))
+    size = (PANEL_WIDTH - left - right) / figure_width, height / figure_height
+    panels = []
+    for position in range(count):
+        down, across = divmod(position, PANELS_ACROSS)
+        x = (across * PANEL_WIDTH + left) / figure_width
+        y = 1 - ((down + 1) * row_height - below) / figure_height
+        panels.append(figure.add_axes((x, y, *size)))
+    return figure, panels
 
 
-def _name(axes: Axes, task: str, measure: str, height: float) -> None:
-    # Given places spare matplotlib a search for free ones.
+def _label(axes: Axes, task: str, measure: str, height: float) -> None:
+    # Given positions spare matplotlib a search for free ones.
     axes.set_title(task_title(task), y=1)
     axes.set_xlabel(measure)
     axes.xaxis.set_label_coords(0.5, -0.28 / height)

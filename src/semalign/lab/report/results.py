@@ -1,13 +1,15 @@
-"""A run's results as tables, with the notes that a reader needs to compare them with others."""
+"""A run's results as an answer and tables, with the notes that a reader needs to judge them."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from semalign.lab.evaluation.statistics import P_FLOOR
-from semalign.lab.report.rows import Row, column, grouped, task_title
-from semalign.lab.report.tables import Bold, Table, from_columns, scores
+from semalign.lab.evaluation.statistics import P_FLOOR, SIGNIFICANCE
+from semalign.lab.report.provenance import describe_run
+from semalign.lab.report.published import PAPERS
+from semalign.lab.report.rows import Row, column, grouped, shown_values, task_title
+from semalign.lab.report.tables import Bold, ResultTable, score_cells
 
 MEASURE_TITLES = {
     r"recall_at_(\d+)": r"R@\1",
@@ -22,33 +24,83 @@ MEASURE_TITLES = {
 
 
 @dataclass(frozen=True)
-class Findings:
-    """The rows of the pipeline's tables, and its description of the protocol."""
+class RunResults:
+    """What one run wrote under `metrics/`.
+
+    Attributes:
+        tuned: By method or classifier, the values that training folds chose.
+        dataset: Which of the papers' datasets the source is, if any.
+    """
 
     protocol: dict[str, Any]
     results: list[Row]
     comparisons: list[Row]
     per_class: list[Row]
+    tuned: dict[str, dict[str, Any]] = field(default_factory=dict)
+    dataset: str | None = None
+    commit: str = ""
+
+    @property
+    def provenance(self) -> str:
+        """What ran, as each table's caption states it."""
+        return describe_run(self.protocol, [self.commit])
+
+    def answers(self) -> dict[str, str]:
+        """By task: which method leads, by how much, and how surely."""
+        comparisons = grouped(self.comparisons, "task")
+        return {
+            task: _answer(rows, comparisons.get(task, []))
+            for task, rows in grouped(self.results, "task").items()
+        }
 
     def notes(self) -> list[str]:
-        return [*_split_notes(self.protocol), *self._task_notes(), *_measure_notes(self.protocol)]
+        """Sentences on the split and the measures, of which some start with "Warning"."""
+        notes = list(_split_notes(self.protocol))
+        for task, rows in grouped(self.results, "task").items():
+            if rows[0].get("left_out"):
+                count = f"{rows[0]['left_out']:,.0f}"
+                notes.append(
+                    f"{task_title(task)}: queries left out, with nothing relevant: {count}."
+                )
+        return [*notes, *_measure_notes(self.protocol)]
 
-    def result_tables(self) -> list[Table]:
-        return [_results(task, rows) for task, rows in grouped(self.results, "task").items()]
+    def result_tables(self) -> list[ResultTable]:
+        """For each task, every method's measures, best first."""
+        tasks = grouped(self.results, "task")
+        return [_results(task, rows, self.provenance) for task, rows in tasks.items()]
 
-    def comparison_tables(self) -> list[Table]:
-        return [_tests(task, rows) for task, rows in grouped(self.comparisons, "task").items()]
+    def comparison_tables(self) -> list[ResultTable]:
+        """For each task, the paired test of every two methods."""
+        tasks = grouped(self.comparisons, "task")
+        return [_tests(task, rows, self.provenance) for task, rows in tasks.items()]
 
-    def class_tables(self) -> list[Table]:
-        return [_classes(task, rows) for task, rows in grouped(self.per_class, "task").items()]
+    def class_tables(self) -> list[ResultTable]:
+        """For each task, every method's mAP on each class's queries."""
+        tasks = grouped(self.per_class, "task")
+        return [_classes(task, rows, self.provenance) for task, rows in tasks.items()]
 
-    def _task_notes(self) -> Iterator[str]:
-        for task, (first, *_) in grouped(self.results, "task").items():
-            if count := first.get("left_out"):
-                yield f"{task_title(task)}: queries left out, with nothing relevant: {count:,.0f}."
+    def tuned_tables(self) -> list[ResultTable]:
+        """The table of what training folds chose, if they chose anything."""
+        rows = [[name, shown_values(values)] for name, values in self.tuned.items() if values]
+        title = "Values chosen on training folds"
+        return [ResultTable(title, ["Of", "Values"], rows, 2, self.provenance)] if rows else []
+
+    def published_tables(self) -> list[ResultTable]:
+        """Our figures beside those of each paper that used this dataset."""
+        tables = []
+        for paper in PAPERS.values():
+            rows = paper.rows(self.results, self.dataset)
+            if rows and self.dataset in paper.figures:
+                differences = paper.differences(self.protocol, self.dataset)
+                tables.append(paper.table(rows, " ".join([self.provenance, *differences])))
+        return tables
+
+
+Findings = RunResults
 
 
 def why_nothing_is_scored(protocol: dict[str, Any]) -> str:
+    """The message for a run without results."""
     if protocol["evaluate_on"] == "none":
         return "nothing was scored: set evaluate_on to test or validation, and run `dvc repro`"
     if not protocol["held_out_items"]:
@@ -60,87 +112,114 @@ def measure_title(name: str) -> str:
     """The name that people use for a column of the results; "" for one that is no measure."""
     if name == "map":
         return "mAP"
-    matches = ((re.fullmatch(pattern, name), title) for pattern, title in MEASURE_TITLES.items())
-    return next((match.expand(title) for match, title in matches if match), "")
+    for pattern, title in MEASURE_TITLES.items():
+        match = re.fullmatch(pattern, name)
+        if match:
+            return match.expand(title)
+    return ""
+
+
+def _answer(rows: list[Row], comparisons: list[Row]) -> str:
+    best, *others = sorted(rows, key=lambda row: -row["map"])
+    name = best["method"]
+    if not others:
+        return f"{name} is the only method, with mAP {best['map']:.3f}."
+    second = others[0]["method"]
+    lead = best["map"] - others[0]["map"]
+    if round(lead, 3):
+        answer = f"{name} leads with mAP {best['map']:.3f}, {lead:.3f} ahead of {second}"
+    else:
+        answer = f"{name} and {second} are level in the lead, with mAP {best['map']:.3f}"
+    tests = {row["other"]: row for row in comparisons if row["method"] == name}
+    if second not in tests:
+        return f"{answer}."
+    test = tests[second]
+    p_value = _p_value(test, "p_holm")
+    answer += (
+        f" (95% interval of the difference {test['difference_low']:+.3f} to "
+        f"{test['difference_high']:+.3f}; Holm's p {'= ' * p_value[0].isdigit()}{p_value})."
+    )
+    close = [other for other, row in tests.items() if row["p_holm"] >= SIGNIFICANCE]
+    if close:
+        return f"{answer} Its lead is not significant over {', '.join(close)}."
+    return f"{answer} Its lead over every other method is significant."
 
 
 def _split_notes(protocol: dict[str, Any]) -> Iterator[str]:
-    part, gallery, count = protocol["evaluate_on"], protocol["gallery"], protocol["held_out_items"]
-    searched = "each other" if gallery == "test" else f"the {gallery} split"
-    origin = {"given": "the source's own", "drawn": "a random"}.get(
-        protocol.get("split", ""), "the"
-    )
-    yield f"Scored on {origin} {part} split, whose {count:,} items search {searched}."
-    if shared := protocol.get("pictures_on_both_sides"):
+    if protocol["gallery"] == "test":
+        yield "The scored items search each other."
+    else:
+        yield f"The scored items search the {protocol['gallery']} split."
+    if protocol["pictures_on_both_sides"]:
         yield (
-            f"Warning: the split has pictures on both sides ({shared:,}). Methods learned from "
-            "them and were scored on them, which flatters the scores."
+            f"Warning: the split has pictures on both sides ({protocol['pictures_on_both_sides']:,}"
+            "). Methods learned from them and were scored on them, which flatters the scores."
         )
-    if part == "validation":
+    if protocol["evaluate_on"] == "validation":
         yield "These figures are for choosing settings. They are not test results."
-    if unseen := protocol.get("unseen_classes"):
-        yield f"Only classes that were held out from training are scored: {', '.join(unseen)}."
-    if protocol["transductive"]:
-        yield "Transductive: the text encoder also learned from the texts of held-out items."
-    if sampled := protocol["sampled_queries"]:
-        yield f"The queries are a random sample of {sampled:,} of those items."
-    if (share := protocol.get("text_fraction", 1)) < 1:
+    if protocol["unseen_classes"]:
+        unseen = ", ".join(protocol["unseen_classes"])
+        yield f"Only classes that were held out from training are scored: {unseen}."
+    if protocol["sampled_queries"]:
+        yield f"The queries are a random sample of {protocol['sampled_queries']:,} of those items."
+    if protocol["text_fraction"] < 1:
         yield (
-            f"In image to image search, about {share:.0%} of gallery images keep their text. "
-            "Outside methods are not held to that."
+            f"In image to image search, about {protocol['text_fraction']:.0%} of gallery images "
+            "keep their text. Outside methods are not held to that."
         )
 
 
 def _measure_notes(protocol: dict[str, Any]) -> Iterator[str]:
-    if left_out := protocol.get("left_out"):
-        yield f"Methods {left_out}."
-    if protocol.get("relevance") == "picture":
+    if protocol["left_out"]:
+        yield f"Methods {protocol['left_out']}."
+    if protocol["relevance"] == "picture":
         yield "The source has no labels, so only a query's own pair is relevant."
     else:
         yield "An item is relevant when it shares a label with the query."
-    if protocol.get("joined_captions"):
+    if protocol["joined_captions"]:
         yield "A picture's captions are joined. To score each alone too, set evaluate.captions."
-    resampled = (
-        "pictures, as queries and as gallery at once"
-        if "resampled" in protocol
-        else "only queries, which makes them too sure: run `semalign upgrade`"
-    )
     yield (
-        f"mAP covers the whole ranking. Intervals and paired tests resample {resampled}. They "
-        "leave out the variation between training sets, which several splits would show."
+        "mAP covers the whole ranking. Intervals and paired tests resample pictures, as queries "
+        "and as gallery at once. They leave out the variation between training sets, which "
+        "several splits would show."
     )
 
 
-def _results(task: str, rows: list[Row]) -> Table:
+def _results(task: str, rows: list[Row], note: str) -> ResultTable:
     rows = sorted(rows, key=lambda row: -row["map"])
-    columns = {"Method": column(rows, "method"), "mAP": scores(column(rows, "map"))}
+    columns = {"Method": column(rows, "method"), "mAP": score_cells(column(rows, "map"))}
     columns |= _intervals(rows, "map", ".3f")
-    for pattern in MEASURE_TITLES:
-        for name in rows[0]:
-            if re.fullmatch(pattern, name):
-                values = [row.get(name) for row in rows]
-                cells = (
-                    [f"{round(v or 0, 1):g}" for v in values]
-                    if name == "median_rank"
-                    else scores(values)
-                )
-                columns[measure_title(name)] = cells
-    return from_columns(f"{task_title(task)}: {rows[0]['queries']:,.0f} queries", columns)
+    names = [name for pattern in MEASURE_TITLES for name in rows[0] if re.fullmatch(pattern, name)]
+    for name in names:
+        values = [row.get(name) for row in rows]
+        if name == "median_rank":
+            columns[measure_title(name)] = [f"{round(value or 0, 1):g}" for value in values]
+        else:
+            columns[measure_title(name)] = score_cells(values)
+    title = f"{task_title(task)}: {rows[0]['queries']:,.0f} queries"
+    return ResultTable.from_columns(title, columns, note=note)
 
 
-def _tests(task: str, rows: list[Row]) -> Table:
-    def p_value(row: Row, name: str) -> str:
-        return f"{'< ' if row['p_value'] <= P_FLOOR else ''}{row[name]:.4f}"
+def _tests(task: str, rows: list[Row], note: str) -> ResultTable:
+    def corrected(row: Row) -> str:
+        cell = _p_value(row, "p_holm")
+        return Bold(cell) if row["p_holm"] < SIGNIFICANCE else cell
 
     columns = {
         "Method": column(rows, "method"),
         "Against": column(rows, "other"),
         "Difference in mAP": [f"{row['difference']:+.3f}" for row in rows],
         **_intervals(rows, "difference", "+.3f"),
-        "p": [p_value(row, "p_value") for row in rows],
-        "p (Holm)": [(Bold if r["p_holm"] < 0.05 else str)(p_value(r, "p_holm")) for r in rows],
+        "p": [_p_value(row, "p_value") for row in rows],
+        "p (Holm)": list(map(corrected, rows)),
     }
-    return from_columns(f"{task_title(task)}: paired randomisation tests", columns, names=2)
+    title = f"{task_title(task)}: paired randomisation tests"
+    return ResultTable.from_columns(title, columns, names=2, note=note)
+
+
+def _p_value(test: Row, name: str) -> str:
+    """With "<" before it if the test gave the smallest p-value that it can."""
+    return f"{'< ' if test['p_value'] <= P_FLOOR else ''}{test[name]:.4f}"
 
 
 def _intervals(rows: list[Row], name: str, style: str) -> dict[str, list[str]]:
@@ -150,10 +229,11 @@ def _intervals(rows: list[Row], name: str, style: str) -> dict[str, list[str]]:
     return {"95% interval": [f"{low:{style}} to {high:{style}}" for low, high in ends]}
 
 
-def _classes(task: str, rows: list[Row]) -> Table:
+def _classes(task: str, rows: list[Row], note: str) -> ResultTable:
     lines = [
-        [name, f"{results[0]['queries']:,.0f}", *scores(column(results, "map"))]
+        [name, f"{results[0]['queries']:,.0f}", *score_cells(column(results, "map"))]
         for name, results in grouped(rows, "class").items()
     ]
     header = ["Class", "Queries", *grouped(rows, "method")]
-    return Table(f"{task_title(task)}: mean AP of each class's queries", header, lines)
+    title = f"{task_title(task)}: mean AP of each class's queries"
+    return ResultTable(title, header, lines, note=note)

@@ -15,7 +15,9 @@ from matplotlib.transforms import ScaledTranslation
 from semalign.core.errors import InputError
 from semalign.core.outputs import guarded
 
-INK, MUTED, FAINT = "#1f2933", "#616e7c", "#e4e7eb"
+INK = "#1f2933"
+MUTED = "#616e7c"
+FAINT = "#e4e7eb"
 
 FORMATS: dict[str, dict[str, None]] = {
     "png": {},
@@ -24,7 +26,7 @@ FORMATS: dict[str, dict[str, None]] = {
 }
 """Each format, with the metadata to drop so that the same figure gives the same bytes."""
 
-SETTINGS: dict[Any, Any] = {
+MATPLOTLIB_SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # A class may be called "$5 to $10".
     "font.size": 9,
     "text.color": INK,
@@ -39,11 +41,13 @@ SETTINGS: dict[Any, Any] = {
     "grid.color": FAINT,
     "xtick.color": MUTED,
     "ytick.color": MUTED,
-    "lines.linewidth": 1.5,
-    "lines.markersize": 4,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4.5,
+    "lines.markerfacecolor": "none",  # Open markers show those beneath them.
     "legend.frameon": False,
     "legend.fontsize": 8.5,
-    "savefig.dpi": 140,
+    "savefig.dpi": 200,
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
     "svg.fonttype": "none",  # The viewer's fonts cover more scripts than matplotlib's.
     "svg.hashsalt": "semalign",
 }
@@ -54,7 +58,7 @@ def styled() -> Iterator[None]:
     """Our settings in place of the user's matplotlibrc. It decorates what draws or saves."""
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
-        matplotlib.rcParams.update(SETTINGS)
+        matplotlib.rcParams.update(MATPLOTLIB_SETTINGS)
         yield
 
 
@@ -80,6 +84,7 @@ def legend_below(axes: Axes, columns: int = 3) -> None:
 
 @styled()
 def notice(text: str) -> Figure:
+    """A figure that only says why there is nothing to draw."""
     figure = Figure((6, 1))
     figure.text(0.5, 0.5, text, ha="center", va="center", color=MUTED)
     return figure
@@ -87,6 +92,7 @@ def notice(text: str) -> Figure:
 
 @styled()
 def render(figure: Figure, kind: str = "png") -> bytes:
+    """The figure as a file of one of `FORMATS`. The same figure gives the same bytes."""
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         if kind == "svg":
@@ -96,6 +102,7 @@ def render(figure: Figure, kind: str = "png") -> bytes:
 
 
 def save(figure: Figure, path: Path, run: str | None = None) -> None:
+    """Write the figure in the format that the path names, but never over a user's file."""
     kind = path.suffix[1:].lower()
     if kind not in FORMATS:
         raise InputError(f"{path} should end in one of .{', .'.join(FORMATS)}")

@@ -1,6 +1,5 @@
 """What the classes' names say about an item, under a joint encoder."""
 
-from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -10,11 +9,6 @@ from semalign.core.estimator import Estimator
 
 BLEND_PENALTY = 0.5
 """Pulls toward the classifier alone, and keeps the weights finite when the classes separate."""
-
-
-def prompts(classes: Sequence[str]) -> list[str]:
-    """The text by which a joint encoder is asked for each class."""
-    return [f"a photo of a {name.replace('_', ' ')}" for name in classes]
 
 
 class NamePrior(Estimator):

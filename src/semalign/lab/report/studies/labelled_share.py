@@ -8,15 +8,16 @@ from matplotlib.figure import Figure
 from semalign.core.progress import progress
 from semalign.lab.methods.families import SharedSpace
 from semalign.lab.report.rows import Row, grouped, task_title
-from semalign.lab.report.studies.bench import Bench, Study
+from semalign.lab.report.studies.study import Study, StudyContext
 from semalign.lab.report.style import panels, styled
 from semalign.lab.report.sweep import draw_sweep
 
-METHODS = ("pfar", "ma")
-SHARES = (0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
+ALIGNMENTS = ("pfar", "ma")
+LABELLED_SHARES = (0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 
 
-def labelled_share(bench: Bench) -> Study:
+def labelled_share(context: StudyContext) -> Study:
+    """The mAP of PFAR and of plain manifold alignment against the share of labelled items."""
     rows: list[Row] = []
     study = Study(
         "Few labels: pfar and ma",
@@ -24,12 +25,12 @@ def labelled_share(bench: Bench) -> Study:
         "the rest only shape the manifolds. Both methods see the same single draw.",
         {"pfar_labelled_share": rows},
     )
-    for name, share in progress(list(product(METHODS, SHARES)), "labelled share"):
+    for name, share in progress(list(product(ALIGNMENTS, LABELLED_SHARES)), "labelled share"):
         with study.trying(f"{name} at {share:g}"):
             # Folds of a few labels could not choose a distance, so that of all labels is kept.
-            distance = cast(SharedSpace, bench.fit(name)).setting("distance")
-            method = bench.fit(name, labelled_share=share, distance=distance)
-            for task, value in bench.maps(method).items():
+            distance = cast(SharedSpace, context.fit(name)).setting("distance")
+            method = context.fit(name, labelled_share=share, distance=distance)
+            for task, value in context.maps(method).items():
                 rows.append({"task": task, "method": name, "labelled_share": share, "map": value})
     if rows:
         study.figure = _figure(rows)
@@ -41,6 +42,6 @@ def _figure(rows: list[Row]) -> Figure:
     tasks = grouped((row | {"value": row["labelled_share"]} for row in rows), "task")
     figure, row = panels(len(tasks), 3.8, sharey=True)
     for axes, (task, points) in zip(row, tasks.items(), strict=True):
-        draw_sweep(axes, points, "Labelled share", list(SHARES))
+        draw_sweep(axes, points, "Labelled share", list(LABELLED_SHARES))
         axes.set_title(task_title(task))
     return figure

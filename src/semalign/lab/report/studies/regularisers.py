@@ -1,9 +1,8 @@
 """RIS, Figures 5 and 6: the ways to weigh the operators, with all texts and with few."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from copy import copy
 from itertools import product
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,23 +10,25 @@ from matplotlib.figure import Figure
 from semalign.core.progress import progress
 from semalign.lab.methods.method import Method
 from semalign.lab.methods.tasks import Task
-from semalign.lab.report.colours import MARKERS, look_of
+from semalign.lab.report.colours import plot_styles
 from semalign.lab.report.rows import Row, column, grouped
-from semalign.lab.report.studies.bench import Bench, Study
+from semalign.lab.report.studies.study import Study, StudyContext
 from semalign.lab.report.style import INK, legend_below, panels, styled
 
-WEIGHTS = ("logistic", "gp", "svm", "smn")
+WEIGHT_NAMES = ("logistic", "gp", "svm", "smn")
 STRATEGIES = ("interpolation", "classification")
-SHARES, DRAWS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0), 5
-CURVES = {
-    **{f"{weights} (image)": (weights, "image") for weights in WEIGHTS},
+TEXT_FRACTIONS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
+DRAWS = 5
+VARIANTS = {
+    **{f"{weights} (image)": (weights, "image") for weights in WEIGHT_NAMES},
     "logistic (nearest)": ("logistic", "nearest"),
     "logistic (unregularised)": ("logistic", "unregularised"),
 }
 """The values of `weights` and `missing_text` behind each line of Figure 6."""
 
 
-def configurations(bench: Bench) -> Study:
+def configurations(context: StudyContext) -> Study:
+    """RIS, Figure 5: the mAP of each strategy with each function for the weights."""
     rows: list[Row] = []
     study = Study(
         "Configurations (RIS, Figure 5)",
@@ -35,22 +36,23 @@ def configurations(bench: Bench) -> Study:
         "The dashed line is qbse, which does not regularise.",
         {"ris_configurations": rows},
     )
-    for strategy, weights in product(STRATEGIES, WEIGHTS):
+    for strategy, weights in product(STRATEGIES, WEIGHT_NAMES):
         with study.trying(f"ris with {weights} weights"):
             # The strategy plays no part in fitting.
-            ris = copy(_ris(bench, weights, "image")).set_params(strategy=strategy)
-            for value in bench.maps(ris).values():
+            ris = copy(_ris(context, weights, "image")).set_params(strategy=strategy)
+            for value in context.maps(ris).values():
                 rows.append(
                     {"method": "ris", "strategy": strategy, "weights": weights, "map": value}
                 )
     if rows:
-        plain = bench.maps(bench.fit("qbse"))[Task.IMAGE_TO_IMAGE]
+        plain = context.maps(context.fit("qbse"))[Task.IMAGE_TO_IMAGE]
         study.figure = _bars(rows, plain)
         rows.append({"method": "qbse", "map": plain})
     return study
 
 
-def missing_text(bench: Bench) -> Study:
+def missing_text(context: StudyContext) -> Study:
+    """RIS, Figure 6: the mAP against the share of gallery images that have a text."""
     rows: list[Row] = []
     study = Study(
         "Missing text (RIS, Figure 6)",
@@ -59,43 +61,39 @@ def missing_text(bench: Bench) -> Study:
         "without text: by its own SMN, by the text of the nearest training image, or not at all.",
         {"ris_missing_text": rows},
     )
-    for name in progress([*CURVES, "text_swap", "qbse"], "missing text"):
+    for name in progress([*VARIANTS, "text_swap", "qbse"], "missing text"):
         with study.trying(name):
-            method = _ris(bench, *CURVES[name]) if name in CURVES else bench.fit(name)
-            rows += [{"method": name} | row for row in _draws(bench, method)]
+            method = _ris(context, *VARIANTS[name]) if name in VARIANTS else context.fit(name)
+            rows += [{"method": name} | row for row in _draws(context, method)]
     if rows:
         study.figure = _lines(rows)
     return study
 
 
-def _ris(bench: Bench, weights: str, missing_text: str) -> Method:
-    return bench.fit("ris", strategy="interpolation", weights=weights, missing_text=missing_text)
+def _ris(context: StudyContext, weights: str, missing_text: str) -> Method:
+    return context.fit("ris", strategy="interpolation", weights=weights, missing_text=missing_text)
 
 
-def _draws(bench: Bench, method: Method) -> Iterator[Row]:
-    for share in SHARES:
+def _draws(context: StudyContext, method: Method) -> Iterator[Row]:
+    for share in TEXT_FRACTIONS:
         for draw in range(DRAWS if 0 < share < 1 else 1):
-            seed = (bench.protocol.seed + draw) % 2**32
-            for value in bench.maps(method, text_fraction=share, seed=seed).values():
+            seed = (context.protocol.seed + draw) % 2**32
+            for value in context.maps(method, text_fraction=share, seed=seed).values():
                 yield {"text_fraction": share, "seed": seed, "map": value}
-
-
-def _ris_looks(variants: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Shades of the blue of ris, so that no variant takes another method's colour."""
-    shades = look_of("ris")["color"], "#0b2545", "#4a9fd4", "#41607a", "#94c6e8", "#6e8fb0"
-    looks = zip(variants, shades, MARKERS, strict=False)
-    return {name: {"color": shade, "marker": marker} for name, shade, marker in looks}
 
 
 @styled()
 def _bars(rows: list[Row], plain: float) -> Figure:
     figure, [axes] = panels(1, 3.8, 7)
-    for number, (weights, look) in enumerate(_ris_looks(WEIGHTS).items()):
+    styles = plot_styles(["ris", "qbse"])
+    for number, weights in enumerate(WEIGHT_NAMES):
         found = [row for row in rows if row["weights"] == weights]
-        places = [STRATEGIES.index(row["strategy"]) + 0.2 * (number - 1.5) for row in found]
-        bars = axes.bar(places, column(found, "map"), 0.18, color=look["color"], alpha=0.85)
+        positions = [STRATEGIES.index(row["strategy"]) + 0.2 * (number - 1.5) for row in found]
+        bars = axes.bar(
+            positions, column(found, "map"), 0.18, color=styles["ris"]["color"], alpha=0.85
+        )
         axes.bar_label(bars, [f"{weights}\n{row['map']:.3f}" for row in found], padding=2)
-    axes.axhline(plain, color=look_of("qbse")["color"], linestyle="--", linewidth=1)
+    axes.axhline(plain, color=styles["qbse"]["color"], linestyle="--", linewidth=1)
     axes.text(1.01, plain, f"qbse\n{plain:.3f}", transform=axes.get_yaxis_transform(), va="center")
     axes.set_xticks(range(len(STRATEGIES)), STRATEGIES, color=INK)
     axes.set_ylabel("mAP")
@@ -106,17 +104,17 @@ def _bars(rows: list[Row], plain: float) -> Figure:
 @styled()
 def _lines(rows: list[Row]) -> Figure:
     figure, [axes] = panels(1, 4.8, 7)
-    look = {name: look_of(name) for name in ("text_swap", "qbse")} | _ris_looks(CURVES)
+    styles = plot_styles(column(rows, "method"))
     for name, points in grouped(rows, "method").items():
         draws = {
             share: column(found, "map") for share, found in grouped(points, "text_fraction").items()
         }
         percent = 100 * np.array(list(draws))
-        low, middle, high = (
-            [f(maps) for maps in draws.values()] for f in (np.min, np.mean, np.max)
-        )
-        axes.fill_between(percent, low, high, color=look[name]["color"], alpha=0.12, linewidth=0)
-        axes.plot(percent, middle, label=name, **look[name])
+        low = [min(maps) for maps in draws.values()]
+        middle = [np.mean(maps) for maps in draws.values()]
+        high = [max(maps) for maps in draws.values()]
+        axes.fill_between(percent, low, high, color=styles[name]["color"], alpha=0.06, linewidth=0)
+        axes.plot(percent, middle, label=name, **styles[name])
     axes.set(xlabel="Gallery images that keep their text (%)", ylabel="mAP")
     axes.grid()
     legend_below(axes, columns=4)

@@ -20,19 +20,19 @@ from semalign.lab.methods.method import Method
 from semalign.lab.methods.tasks import Task
 from semalign.lab.report.rows import Row
 from semalign.lab.report.style import save
-from semalign.lab.report.tables import Table
+from semalign.lab.report.tables import ResultTable
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Bench:
+class StudyContext:
     """A run's data and settings, on which further methods are fitted and scored.
 
     Attributes:
         configured: Makes the named method, unfitted, with the project's parameters.
         fitted: Methods that need no fitting again. It grows with each fit.
-        outside: The scores of methods from outside the package.
+        outside: The scores of the researcher's own methods, from classes or files.
     """
 
     training: Training
@@ -46,11 +46,13 @@ class Bench:
     outside: Results = field(default_factory=dict)
 
     def fit(self, name: str, **changes: Any) -> Method:
+        """The named method with some parameters changed, fitted unless it already was."""
         wanted = self.configured(name).set_params(**changes)
         for method in self.fitted:
             if type(method) is type(wanted) and method.get_params() == wanted.get_params():
                 return method
-        if unmet := wanted.unmet(self.training):
+        unmet = wanted.unmet(self.training)
+        if unmet:
             raise InputError(f"it needs {' and '.join(need.value for need in unmet)}")
         self.fitted.append(wanted.train(self.training))
         return wanted
@@ -61,6 +63,7 @@ class Bench:
         return score(protocol.embed(method, self.items, self.held_out), self.truth, protocol)
 
     def maps(self, method: Method, **changes: Any) -> dict[Task, float]:
+        """The method's mAP in each task, with `changes` to the evaluation protocol."""
         scores = self.score(method, **changes)
         return {
             task: round(float(found.measures["map"].mean()), 8) for task, found in scores.items()
@@ -80,7 +83,7 @@ class Study:
     description: str
     data: dict[str, list[Row]] = field(default_factory=dict)
     figure: Figure | None = None
-    table: Table | None = None
+    table: ResultTable | None = None
     refusals: dict[str, str] = field(default_factory=dict)
 
     @contextmanager
