@@ -1,6 +1,7 @@
 """A small collection of drawn patterns, and a model of it in the pipeline's layout."""
 
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +9,9 @@ from PIL import Image
 
 from semalign.core.arrays import dense
 from semalign.core.features import Features
-from semalign.index.header import Header, seen_from
 from semalign.index.index import Index
-from semalign.index.manifest import Manifest
-from semalign.index.model import Model
-from semalign.index.rows import items_of
-from semalign.index.segments.layout import Layout
-from semalign.index.segments.segment import Segment
-from semalign.index.writer import write_index
+from semalign.index.stored_model import write_model_record
+from semalign.index.writer import write_project_index
 from semalign.lab.features.codebook import Codebook
 from semalign.lab.features.sift import DenseSift
 from semalign.lab.features.tfidf import TfIdf
@@ -23,7 +19,8 @@ from semalign.lab.features.visual_words import VisualWords
 from semalign.lab.methods.items import Items, Training, View
 from semalign.lab.methods.method import method_class
 from semalign.lab.semantics.logistic import LogisticClassifier
-from semalign.sources.loading import load_dataset
+from semalign.sources.loading import load_dataset, read_collection
+from semalign.sources.options import SourceOptions
 
 WORDS = {
     "columns": ["upright", "pillar", "fence", "tall"],
@@ -89,14 +86,11 @@ def train(source, project, methods=METHODS, text_encoder=None, classifiers=None,
     fitted = {name: method_class(name)().train(training) for name in methods}
     for name, method in fitted.items():
         method.save(model / "methods" / f"{name}.npz")
-    Manifest.of(model, dataset.classes, list(methods), {}).write(model)
-    table, index = dataset.items.to_dict("list"), Path(project, "data/index")
-    looks = [entry.perceptual_hash for entry in dataset.entries]
-    rows = items_of(table, path=paths, digest=dataset.digests, perceptual_hash=looks)
-    header = Header(
-        source=seen_from(index, Path(source)), root=seen_from(index, Path()), credit=CREDIT
-    )
-    write_index(index, rows, *(view.features for view in views), Model(model), header)
+    write_model_record(model, dataset.classes, list(methods), {})
+    items = read_collection(Path(source), SourceOptions()).items
+    items = [replace(item, path=path) for item, path in zip(items, paths, strict=True)]
+    features = [view.features for view in views]
+    write_project_index(Path(project, "data/index"), Path(source), items, *features, model, CREDIT)
     return Items(*views), fitted
 
 
@@ -104,14 +98,14 @@ def contents(folder):
     """All that an index holds, in a form that can be compared."""
     index = Index.open(Path(folder))
     rows = np.arange(len(index))
-    vectors = (dense(shelf.features(rows).values) for shelf in (index.images, index.texts))
+    vectors = (dense(side.features(rows).values) for side in (index.images, index.texts))
     return (
         index.catalogue.items(rows),
         *(part.round(5).tolist() for part in vectors),
-        index.model.digests,
+        index.model and index.model.digests,
     )
 
 
 def catalogue_of(items):
     nothing = Features.blank(np.zeros(len(items), bool))
-    return Index(Layout.of(Segment.of(items, nothing, nothing))).catalogue
+    return Index.of(items, nothing, nothing).catalogue

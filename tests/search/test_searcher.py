@@ -9,11 +9,9 @@ from search.patterns import draw_pattern, train, write_collection, write_rows
 from semalign import Searcher
 from semalign.core.errors import InputError
 from semalign.core.files import write_tree
-from semalign.index.header import Header
-from semalign.index.indexing import update_index
-from semalign.index.manifest import Manifest
-from semalign.index.model import Model
-from semalign.index.writer import write_index
+from semalign.index.stored_model import write_model_record
+from semalign.index.update import update_index
+from semalign.index.writer import write_project_index
 from semalign.lab.methods.tasks import Task
 
 
@@ -24,8 +22,8 @@ def searcher(trained):
 
 def complete_model():
     folder = Path("data/model")
-    manifest = Manifest.read(folder)
-    Manifest.of(folder, manifest.classes, manifest.methods, {}).write(folder)
+    record = json.loads((folder / "model.json").read_bytes())
+    write_model_record(folder, record["classes"], record["methods"], {})
 
 
 def semantic_scores(searcher, **query):
@@ -140,6 +138,8 @@ def test_a_result_carries_its_row_and_concepts(trained, searcher):
         ({"text": "  "}, "empty"),
         ({"image": b""}, "empty"),
         ({"text": "spot " * 3000}, "longer than 10,000"),
+        ({"text": "spot", "exclude": list("abcdefghijklmnopqrstu")}, "more than 20"),
+        ({"text": "spot", "sort": "largest"}, "one of relevance"),
         ({"image": b"words"}, "not a picture"),
         ({"image": "absent.png"}, "absent.png cannot be opened"),
         ({"like": "absent.png"}, "no item"),
@@ -180,10 +180,10 @@ def test_a_changed_method_needs_no_new_index(trained, project):
     assert max(after.values()) < 0 < min(before.values())
 
 
-def test_a_changed_classifier_is_refused(project):
+def test_a_changed_encoder_is_refused(project):
     opened = Searcher()
-    shutil.copyfile("data/model/text_classifier.npz", "data/model/image_classifier.npz")
-    with pytest.raises(InputError, match=r"image_classifier\.npz .* another run"):
+    shutil.copyfile("data/model/text_encoder.npz", "data/model/image_encoder.npz")
+    with pytest.raises(InputError, match=r"image_encoder\.npz .* another run"):
         Searcher()
     complete_model()
     with pytest.raises(InputError, match="not the one that made the index"):
@@ -198,7 +198,7 @@ def test_precomputed_features_answer_only_to_their_own_items(trained, project):
         write_tree(Path(f"data/model/{modality}_encoder.npz"), None)
     complete_model()
     features = trained.items.image.features, trained.items.text.features
-    write_index(Path("bare"), items, *features, Model(Path("data/model")), Header())
+    write_project_index(Path("bare"), Path("photos"), items, *features, Path("data/model"))
     for query in ({"text": "spot", "method": "posterior"}, {"image": "photos/0.png"}):
         with pytest.raises(InputError, match="precomputed features"):
             Searcher("bare").search(**query)
@@ -239,6 +239,6 @@ def test_every_damaged_file_is_named_with_the_remedy(project, damage):
 
 def test_newer_formats_are_refused(project):
     for name in ("model/model.json", "index/index.json"):
-        Path("data", name).write_text(json.dumps({"format": 3}))
-        with pytest.raises(InputError, match=f"{name} has format 3 .* upgrade"):
+        Path("data", name).write_text(json.dumps({"format": 4}))
+        with pytest.raises(InputError, match=f"{name} has format 4 .* upgrade"):
             Searcher()

@@ -17,6 +17,7 @@ MODULES = (
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command, from `arguments` or the process's own."""
     parser = argparse.ArgumentParser(
         prog="semalign", description="Search a folder of pictures, or compare retrieval methods."
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 from semalign.cli.sources import add_source_flags, given_options
 from semalign.core.errors import InputError
+from semalign.core.terminal import is_disk_full
 
 SOURCE_HELP = "a folder of pictures, a manifest, or a dataset's folder"
 PROJECT_INDEX = Path("data/index")
@@ -83,6 +84,10 @@ def _updated_index(source: Path, options: argparse.Namespace) -> Path:
         if not is_index(folder):
             raise
         logging.warning("%s is being indexed, so this uses what is done so far", source)
+    except OSError as error:
+        if not (is_disk_full(error) and is_index(folder)):
+            raise
+        logging.warning("the disk is full, so this uses the index of %s as it last was", source)
     return folder
 
 

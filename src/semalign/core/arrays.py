@@ -24,21 +24,25 @@ def runs(starts: Array, counts: Array) -> Array:
 
 
 def is_sparse(matrix: Matrix) -> bool:
+    """Whether it is a SciPy sparse array."""
     # scipy.sparse.issparse would cost every stage SciPy's import.
     return hasattr(matrix, "tocsr")
 
 
 def dense(matrix: Matrix) -> Array:
+    """The matrix as a NumPy array."""
     return matrix.toarray() if is_sparse(matrix) else np.asarray(matrix)
 
 
 def squared_norms(rows: Matrix) -> Array:
+    """|x|² of each row."""
     if is_sparse(rows):
         return rows.multiply(rows).sum(axis=1)
     return np.einsum("ij,ij->i", rows, rows)
 
 
 def squared_distances(left: Matrix, right: Matrix) -> Array:
+    """|x - y|² for every pair of rows, as |x|² - 2 x·y + |y|²."""
     distances = dense(left @ right.T)
     distances *= -2
     distances += squared_norms(left)[:, None]
@@ -60,11 +64,13 @@ def shares(rows: Array) -> Array:
 
 
 def softmax(logits: Array) -> Array:
+    """exp(x) / Σ exp(x) along each row."""
     exponentials = np.exp(logits - logits.max(axis=1, keepdims=True))
     return exponentials / exponentials.sum(axis=1, keepdims=True)
 
 
 def sigmoid(logits: Array) -> Array:
+    """1 / (1 + exp(-x)), without overflow."""
     return np.exp(-np.logaddexp(0, -logits))
 
 

@@ -43,6 +43,7 @@ class Settings:
 
     @classmethod
     def parameter_names(cls) -> list[str]:
+        """The keywords that the class takes."""
         return [field.name for field in dataclasses.fields(cls)]
 
     @classmethod
@@ -51,9 +52,11 @@ class Settings:
         return cls().set_params(**{str(name): value for name, value in params.items()})
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters by name, as in scikit-learn."""
         return {name: getattr(self, name) for name in self.parameter_names()}
 
     def set_params(self, /, **params: Any) -> Self:
+        """Check and set some parameters, as in scikit-learn."""
         for name, value in params.items():
             if name not in self.parameter_names():
                 choices = ", ".join(self.parameter_names()) or "none"

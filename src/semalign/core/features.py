@@ -64,6 +64,7 @@ class Features:
         return replace(self, values=values, present=self.present & keep)
 
     def shares_space_with(self, other: "Features") -> bool:
+        """Whether one pretrained model gave both, so that they can be compared directly."""
         if self.space is None or other.space is None:
             return False
         # Format 1 named a model without its "@commit".

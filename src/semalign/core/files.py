@@ -74,15 +74,18 @@ def copy_file(source: Path, target: Path) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 atomically, with the line ends as they are."""
     with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8", newline="")
 
 
 def write_json(path: Path, value: Any) -> None:
+    """Write indented JSON atomically. NaN is refused."""
     write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
 
 
 def read_json(path: Path) -> Any:
+    """Read JSON, or raise an error that names the damaged file."""
     try:
         return json.loads(path.read_bytes())
     except ValueError as error:
@@ -153,6 +156,7 @@ def write_tree(path: Path, tree: Any) -> None:
 
 
 def read_tree(path: Path) -> Any:
+    """Read what `write_tree` wrote."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             text = arrays["tree"].tobytes()
@@ -165,6 +169,7 @@ def read_tree(path: Path) -> Any:
 
 
 def check_format(version: int, path: Path) -> None:
+    """Refuse a file that a later release wrote."""
     if version > FORMAT:
         raise NewerFormatError(
             f"{path} has format {version} and this semalign reads up to {FORMAT}: upgrade semalign"

@@ -1,5 +1,6 @@
 """Warnings, errors and users' text, as a terminal should get them."""
 
+import errno
 import io
 import logging
 import os
@@ -26,10 +27,22 @@ def plain_errors() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise SystemExit(141) from None
     except (SemalignError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {plain_message(error)}", file=sys.stderr)
         raise SystemExit(1) from None
     except KeyboardInterrupt:
         raise SystemExit(130) from None
+
+
+def plain_message(error: Exception) -> str:
+    """An error as a user should read it."""
+    if is_disk_full(error):
+        return "the disk is full: free some space and try again. What was stored before is whole"
+    return str(error)
+
+
+def is_disk_full(error: Exception) -> bool:
+    """Whether an error is a lack of space, or of quota."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def one_line(text: str) -> str:
@@ -38,4 +51,5 @@ def one_line(text: str) -> str:
 
 
 def shortened(text: str, length: int) -> str:
+    """One line of at most `length` characters, with an ellipsis where it was cut."""
     return one_line(text if len(text) <= length else text[: length - 1].rstrip() + "…")

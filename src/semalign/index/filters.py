@@ -25,6 +25,7 @@ DATE_FIELDS = 6
 _SIGN = re.compile(r"!=|>=|<=|==?|>|<")
 _NUMBER = re.compile(r"[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d++)?")
 _DATE = re.compile(r"(\d{4})[-/:](\d\d?)(?:[-/:.](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d))?.*)?)?")
+_AMBIGUOUS_DATE = r"^\d\d?[-/.]\d\d?[-/.]\d\d"
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 
 
@@ -82,7 +83,10 @@ class Condition:
             return (column.folded == wanted) | np.strings.startswith(column.folded, f"{wanted}/")
         is_same = column.folded == wanted
         quantity = _quantity(self.value)
-        return is_same if is_same.any() or not quantity else column.compared_with(quantity) == 0
+        if is_same.any() or not quantity:
+            return is_same
+        self._refuse_unread(column, _AMBIGUOUS_DATE)
+        return column.compared_with(quantity) == 0
 
     def _bounds(self) -> list[tuple[str, Quantity]]:
         if self.sign in _COMPARISONS:
@@ -108,16 +112,20 @@ class Condition:
 
     def _within(self, column: Column, bounds: list[tuple[str, Quantity]]) -> Array:
         # A word such as "unknown" lies in no range. "1,200" and "03/04/2021" might.
-        for code in np.flatnonzero(np.isneginf(column.quantities[:, 0])):
-            if self.column != "folder" and re.search(r"\d", column.values[code]):
-                raise InputError(
-                    f"the column {self.column} holds {column.values[code]!r}, and a range needs "
-                    "numbers such as 1200.5 or dates such as 2021-06-30"
-                )
+        self._refuse_unread(column, r"\d")
         inside = np.ones(len(column.values), bool)
         for sign, bound in bounds:
             inside &= _COMPARISONS[sign](column.compared_with(bound), 0)
         return inside
+
+    def _refuse_unread(self, column: Column, pattern: str) -> None:
+        """Stop at a cell that has this pattern, and yet is neither a number nor a date."""
+        for code in np.flatnonzero(np.isneginf(column.quantities[:, 0])):
+            if self.column != "folder" and re.search(pattern, column.values[code]):
+                raise InputError(
+                    f"the column {self.column} holds {column.values[code]!r}, and this filter "
+                    "needs numbers such as 1200.5 or dates such as 2021-06-30"
+                )
 
 
 def conditions(where: Where | None) -> list[Condition]:

@@ -1,18 +1,27 @@
 """Searching a folder with no project and no trained model, under a tiny pretrained network."""
 
+import errno
 import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFile
 from search.patterns import write_rows
+from semalign.encoders.pretrained import pretrained_encoders
 from tiny import draw_collection
 
 from semalign import Searcher
-from semalign.index import model_choice
-from semalign.index.destination import index_folder
-from semalign.index.teaching import untaught_model
+from semalign.core.digests import file_digest
+from semalign.core.errors import InputError
+from semalign.index import encoder_choice
+from semalign.index.folder import index_folder
+from semalign.index.index import Index
+from semalign.index.item_table import ItemTable
+from semalign.media.thumbnails import thumbnail
 
 PHOTOS = Path("photos")
 
@@ -35,16 +44,8 @@ def describe(drawn, *columns):
     write_rows(PHOTOS / "manifest.csv", rows)
 
 
-@pytest.mark.parametrize(
-    ("columns", "methods"),
-    [
-        (None, ["zero_shot"]),
-        (["text"], ["zero_shot"]),
-        (["label"], ["posterior", "zero_shot"]),
-        (["text", "label"], ["ris", "pfar", "posterior", "zero_shot"]),
-    ],
-)
-def test_any_folder_is_searched_with_every_method_that_it_can_feed(drawn, ask, columns, methods):
+@pytest.mark.parametrize("columns", [None, ["text"], ["label"], ["text", "label"]])
+def test_any_folder_is_searched_and_trains_nothing(drawn, ask, columns):
     if columns:
         describe(drawn, *columns)
     before = sorted(PHOTOS.iterdir())
@@ -52,7 +53,7 @@ def test_any_folder_is_searched_with_every_method_that_it_can_feed(drawn, ask, c
     assert {one["id"] for one in found} == {"002.png", "014.png"}
     assert sorted(PHOTOS.iterdir()) == before
     searcher = Searcher(index_folder(PHOTOS))
-    assert searcher.model.methods == methods
+    assert searcher.methods("image", "images") == ["match", "zero_shot"]
     for method in searcher.methods("image", "images"):
         assert int(searcher.search(like="002.png", method=method)[0].id[:3]) % 3 == 2
     assert searcher.search("red bar", method="zero_shot")[0].id in {"002.png", "014.png"}
@@ -140,10 +141,10 @@ def test_a_bad_file_stops_the_run_if_asked_to(drawn, run, tiny_model):
 
 def test_a_damaged_model_is_not_replaced_by_another(drawn, ask, run, tiny_model, monkeypatch):
     ask("index", PHOTOS)
-    next(index_folder(PHOTOS).glob("model-*/image_encoder.npz")).write_text("damaged")
-    default = shutil.copytree(tiny_model, "default")
+    next(index_folder(PHOTOS).glob("encoders-*/image_encoder.npz")).write_text("damaged")
+    default = str(shutil.copytree(tiny_model, "default"))
     with monkeypatch.context() as patch:
-        patch.setattr(model_choice, "untaught_model", lambda _, to: untaught_model(default, to))
+        patch.setattr(encoder_choice, "pretrained_encoders", lambda _: pretrained_encoders(default))
         assert "name the model again" in run("index", PHOTOS, status=1).err
     assert ask("index", PHOTOS)["encoded"] == 0
 
@@ -167,3 +168,93 @@ def test_a_file_that_cannot_be_read_is_named_and_costs_no_picture(drawn, ask, ca
         (PHOTOS / name).write_bytes(content)
     assert ask("index", PHOTOS)["pictures"] == len(drawn)
     assert cause in caplog.text
+
+
+def test_a_trained_method_is_refused_with_the_way_to_get_it(drawn, run, tiny_model):
+    arguments = "search", "red", "--in", PHOTOS, "--encoder", tiny_model, "--method", "pfar"
+    assert "semalign init" in run(*arguments, status=1).err
+
+
+def test_with_nothing_named_the_source_is_the_current_folder(drawn, ask, monkeypatch):
+    monkeypatch.chdir(PHOTOS)
+    assert {one["id"] for one in ask("search", "a red bar", "-k", 2)} == {"002.png", "014.png"}
+
+
+@pytest.mark.parametrize(("is_terminal", "message"), [(False, "with --in"), (True, "[y/N]")])
+def test_the_home_folder_is_not_indexed_by_a_slip(drawn, run, monkeypatch, is_terminal, message):
+    monkeypatch.setattr(Path, "home", Path.cwd)
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(isatty=lambda: is_terminal, readline=str))
+    assert message in run("search", "red", status=1).err
+    assert not index_folder(Path()).exists()
+
+
+def test_a_new_picture_is_decoded_once_and_a_rescan_decodes_nothing(drawn, ask, monkeypatch):
+    decoded = []
+    load = ImageFile.ImageFile.load
+
+    def counting_load(picture):
+        if picture.tile:  # Pillow empties it when it has decoded the pixels.
+            decoded.append(picture.size)
+        return load(picture)
+
+    monkeypatch.setattr(ImageFile.ImageFile, "load", counting_load)
+    ask("index", PHOTOS, "--no-ocr")
+    assert len(decoded) == len(drawn)
+    drawn[0].path.rename(PHOTOS / "renamed.png")
+    for _ in range(2):
+        ask("index", PHOTOS, "--no-ocr")
+    assert len(decoded) == len(drawn)
+
+
+def test_regions_are_stored_and_survive_a_rename(drawn, ask):
+    def regions_of(item_id):
+        index = Index.read(index_folder(PHOTOS))
+        return index.images.parts(np.array([index.catalogue.row(item_id)]))
+
+    ask("index", PHOTOS)
+    before = regions_of("003.png")
+    assert before.counts[0] > 1
+    drawn[3].path.rename(PHOTOS / "z.png")
+    ask("index", PHOTOS)
+    np.testing.assert_array_equal(regions_of("z.png").vectors(), before.vectors())
+    np.testing.assert_array_equal(regions_of("z.png").boxes, before.boxes)
+
+
+def test_thumbnails_go_with_their_pictures_unless_another_source_has_them(drawn, ask, run):
+    def has_thumbnail(digest):
+        with suppress(InputError):
+            return bool(thumbnail(digest, "absent.png"))
+        return False
+
+    digests = [file_digest(one.path) for one in drawn]
+    Path("disk").mkdir()
+    shutil.copy(drawn[1].path, "disk")
+    for source in (PHOTOS, "disk"):
+        ask("index", source)
+    for one in drawn[:2]:
+        one.path.unlink()
+    ask("index", PHOTOS)
+    assert list(map(has_thumbnail, digests[:3])) == [False, True, True]
+    run("store", "--empty")
+    assert not has_thumbnail(digests[2])
+
+
+def test_the_users_folders_are_closed_to_other_accounts_even_old_ones(drawn, ask):
+    folders = [Path("home/data"), Path("home/cache")]
+    for folder in folders:
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o755)
+    ask("index", PHOTOS)
+    ask("index", PHOTOS, "--out", "mine")
+    assert {folder.stat().st_mode & 0o777 for folder in [*folders, Path("mine")]} == {0o700}
+
+
+def test_a_full_disk_gets_a_plain_message_and_the_old_index_answers(drawn, ask, run, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    ask("index", PHOTOS)
+    draw_collection(PHOTOS, 2, start=24)
+    monkeypatch.setattr(ItemTable, "save", fail)
+    assert "the disk is full" in run("index", PHOTOS, status=1).err
+    assert len(ask("search", "red bar", "--in", PHOTOS, "-k", 99)) == 24

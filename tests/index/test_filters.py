@@ -9,6 +9,7 @@ ROWS = {
     "b": (("dog",), {"folder": "2019", "date": "2020-01-01", "Price": "10.0", "code": "007"}),
     "c": ((), {"folder": "20190", "date": "2021:06:30 08:00:00", "Price": "n/a", "code": "7"}),
     "d": (("dog", "pet"), {"Price": "-2.5", "note": "wait..what", "sent": "03/04/2021"}),
+    "e": (("=best", "2019..2020"), {"people": "Ana|Bo", "Price": "cheap"}),
 }
 CATALOGUE = catalogue_of(
     [Item(name, labels=labels, columns=columns) for name, (labels, columns) in ROWS.items()]
@@ -21,8 +22,12 @@ CATALOGUE = catalogue_of(
         ("label=cat", "a"),
         (" Label = PET ", "ad"),
         ("label=", "c"),
-        ("label!=", "abd"),
-        ("label!=dog", "ac"),
+        ("label!=", "abde"),
+        ("label!=dog", "ace"),
+        ('label="=best"', "e"),
+        ('label="2019..2020"', "e"),
+        ("people=bo", "e"),
+        pytest.param("label" + " " * 3000 + "=" + " " * 3000 + "cat", "a", id="spaces"),
         (["label=cat", "label=dog"], "abd"),
         (["label=dog", "price>0"], "b"),
         ({"label": ["cat", "dog"], "price": 10}, "b"),
@@ -59,6 +64,10 @@ def test_a_filter_keeps_the_rows_that_it_says(where, expected):
         ("date=01/02/2020..", "needs a number"),
         ("price=10..9", "ends before it starts"),
         ("sent=2021..2022", "holds '03/04/2021'"),
+        ("sent=2021", "holds '03/04/2021'"),
+        pytest.param(" " * 3000, "a filter is like", id="spaces"),
+        pytest.param("label=" + "a" * 10_000, "longer than", id="long"),
+        (["label=cat"] * 1001, "more than 1,000 filters"),
     ],
 )
 def test_a_filter_that_could_be_misread_is_refused(where, message):

@@ -9,11 +9,11 @@ from search.patterns import contents, draw_pattern, train, write_collection, wri
 
 from semalign import Searcher
 from semalign.core.errors import InputError
-from semalign.index import filling
-from semalign.index.destination import claimed
-from semalign.index.index import Index
-from semalign.index.indexing import update_index
-from semalign.index.manifest import Manifest
+from semalign.index import update
+from semalign.index.folder import claimed
+from semalign.index.index import read_header
+from semalign.index.stored_model import StoredModel, write_model_record
+from semalign.index.update import update_index
 from semalign.lab.semantics.logistic import LogisticClassifier
 
 NEW, OUT, MODEL = Path("new"), Path("index"), Path("data/model")
@@ -35,7 +35,7 @@ def rows(project, monkeypatch):
 def assert_like_a_fresh_index():
     update_index(NEW, Path("fresh"), MODEL)
     assert contents(OUT) == contents("fresh")
-    header = Index.read(OUT).header
+    header = read_header(OUT)
     named = {"index.json", header.model, *header.segments, *header.files}
     assert {path.name for path in OUT.iterdir()} - {".lock"} == named
 
@@ -62,7 +62,7 @@ def test_a_second_run_encodes_only_what_changed_even_without_the_store(rows):
 
 def test_a_watched_run_can_be_searched_meanwhile_and_resumes(project, rows, monkeypatch):
     write_collection(NEW, 40, seed=2)
-    monkeypatch.setattr(filling, "FIRST_SHOWN_AFTER", 0)
+    monkeypatch.setattr(update, "FIRST_SHOWN_AFTER", 0)
 
     def stop_halfway(phase, done, total):
         if phase == "encoding" and done > total / 2:
@@ -84,20 +84,20 @@ def test_many_small_updates_leave_few_segments_and_the_large_one_alone(rows):
     write_collection(NEW, 40, seed=1)
     (NEW / "manifest.csv").unlink()
     update_index(NEW, OUT, MODEL)
-    [large] = Index.read(OUT).header.segments
+    [large] = read_header(OUT).segments
     for number in range(12):
         draw_pattern(NEW / f"1{number}-added.png", "dots", (9, number))
         update_index(NEW, OUT)
-        assert large in (segments := Index.read(OUT).header.segments)
+        assert large in (segments := read_header(OUT).segments)
         assert len(segments) <= 4
     for number in range(10, 40):
         (NEW / f"{number}.png").unlink()
     assert update_index(NEW, OUT)["removed"] == 30
-    assert large not in Index.read(OUT).header.segments
+    assert large not in read_header(OUT).segments
     assert_like_a_fresh_index()
 
 
-@pytest.mark.parametrize("name", ["index.json", "places-*", "segment-*/items.sqlite"])
+@pytest.mark.parametrize("name", ["index.json", "addresses-*", "segment-*/items.sqlite"])
 def test_a_damaged_index_is_made_again(rows, caplog, name):
     update_index(NEW, OUT, MODEL)
     next(OUT.glob(name)).write_text("damaged")
@@ -149,10 +149,11 @@ def test_a_bare_folder_is_searched_by_words_from_anywhere(rows, project, monkeyp
 )
 @pytest.mark.parametrize("folder", ["pictures", "."])
 def test_a_manifest_may_be_shaped_as_the_projects_or_as_standard(project, header, label, folder):
-    manifest = Manifest.read(MODEL)
+    record = StoredModel(MODEL).record
     options = {"image_column": "File", "text_columns": ["Notes"], "label_column": "Kind"}
-    manifest.source_options = options | {"image_folder": "pictures"}
-    manifest.write(MODEL)
+    write_model_record(
+        MODEL, record.classes, record.methods, options | {"image_folder": "pictures"}
+    )
     draw_pattern(NEW / folder / "a.png", "dots", 0)
     write_rows(NEW / "list.csv", [dict(zip(header, ("a.png", "spot", "dots"), strict=False))])
     update_index(NEW, OUT, MODEL)

@@ -8,7 +8,7 @@ import pytest
 
 from semalign import Searcher
 from semalign.index.edits import Edits
-from semalign.index.indexing import update_index
+from semalign.index.update import update_index
 
 SAVED = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
 SEARCHES = [
@@ -43,7 +43,6 @@ def test_saved_edits_open_whole(tmp_path, monkeypatch):
     monkeypatch.setenv("SEMALIGN_HOME", str(tmp_path))
     saved = SAVED[1]
     edits = Edits(saved / "photos")
-    edits.path.parent.mkdir()
     shutil.copy(saved / "edits.sqlite", edits.path)
     items = Searcher(saved / "standalone").index.catalogue.items(range(4))
     assert [item.labels for item in items] == [("mine",), ("dots",), ("rows", "dots"), ("columns",)]
