@@ -1,67 +1,145 @@
-import shutil
 import struct
+import zlib
 from pathlib import Path
 
+import pillow_heif
 import pytest
+from media_files import PICTURE, encoded, png_chunk, png_with, tiff
 from PIL import Image
+from PIL.ExifTags import IFD, Base
 from PIL.PngImagePlugin import PngInfo
 
-from semalign.sources.loading import read_collection
-from semalign.sources.options import SourceOptions
+from semalign.core.errors import InputError
+from semalign.media.dates import date_in_name
+from semalign.media.metadata import Metadata, combine
+from semalign.media.places import Place, Position, place_of, position_of
+from semalign.media.reading import read_file
+from semalign.media.xmp import NAMESPACES, parse_xmp
 
-XMP = """<?xpacket begin="\ufeff"?><x:xmpmeta xmlns:x="adobe:ns:meta/">
-<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
-<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/"
-  xmlns:exif="http://ns.adobe.com/exif/1.0/" exif:DateTimeOriginal="2021-03-04T05:06:07+01:00">
-<dc:description><rdf:Alt><rdf:li xml:lang="de">Kaffee</rdf:li>
-<rdf:li xml:lang="x-default">Café &amp; 猫</rdf:li></rdf:Alt></dc:description>
-<dc:subject><rdf:Bag><rdf:li>cat</rdf:li><rdf:li>cup</rdf:li></rdf:Bag></dc:subject>
-</rdf:Description></rdf:RDF></x:xmpmeta><?xpacket end="w"?>""".encode()
-EXPECTED = (("Café & 猫",), ("cat", "cup"), {"date": "2021-03-04"})
-PICTURE = Image.new("RGB", (8, 8))
+pillow_heif.register_heif_opener()
 
 
-def exif(description, **tags):
+def xmp(*properties, attributes="", toolkit="Other"):
+    names = " ".join(f'xmlns:{name}="{uri}"' for name, uri in NAMESPACES.items() if name != "xml")
+    return (
+        f'<?xpacket begin="\ufeff"?><x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="{toolkit}">'
+        f'<rdf:RDF {names} xmlns:xmpMM="http://ns.adobe.com/xap/1.0/mm/">'
+        f"<rdf:Description {attributes}>{''.join(properties)}</rdf:Description>"
+        '</rdf:RDF></x:xmpmeta><?xpacket end="w"?>'
+    ).encode()
+
+
+def listed(name, *items):
+    return f"<{name}><rdf:Bag>{''.join(f'<rdf:li>{i}</rdf:li>' for i in items)}</rdf:Bag></{name}>"
+
+
+def exif(gps=None, **tags):
     data = Image.Exif()
-    data.update({270: description.encode(), 271: "ACME", 272: "Snapper"})
-    data.get_ifd(0x8769)[36867] = tags.get("date", "0000:00:00 00:00:00")
-    data[0x9C9E] = tags.get("keywords", "").encode("utf-16-le") + bytes(2)
+    data.update({Base.Make: "ACME Corp.", Base.Model: "ACME Snapper"})
+    for name, value in tags.items():
+        (data.get_ifd(IFD.Exif) if 0x9000 <= Base[name] < 0x9C00 else data)[Base[name]] = value
+    data.get_ifd(IFD.GPSInfo).update(gps or {})
     return data.tobytes()
 
 
-def read(folder):
-    item, *_ = read_collection(folder, SourceOptions()).items
-    return item.captions, item.labels, item.columns
+def read(**options):
+    return read_file(encoded(PICTURE, "JPEG", **options)).facts.metadata
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif", "avif"])
-def test_xmp_within_a_picture(tmp_path, suffix):
-    (notes := PngInfo()).add_itxt("XML:com.adobe.xmp", XMP.decode())
-    PICTURE.save(tmp_path / f"a.{suffix}", xmp=XMP, pnginfo=notes, tiffinfo={700: XMP})
-    assert read(tmp_path) == EXPECTED
+def said(content):
+    metadata = read_file(content).facts.metadata
+    return metadata.caption, metadata.keywords, metadata.date
 
 
-@pytest.mark.parametrize("name", ["a.xmp", "a.jpg.xmp", "a.XMP"])
-def test_xmp_beside_a_picture_wins_over_its_own(tmp_path, name):
-    PICTURE.save(tmp_path / "a.jpg", exif=exif("Old words", date="1999:01:01 00:00:00"))
-    (tmp_path / name).write_bytes(XMP)
-    assert read(tmp_path) == EXPECTED
+XMP = xmp(
+    '<dc:description><rdf:Alt><rdf:li xml:lang="de">Kaffee</rdf:li>',
+    '<rdf:li xml:lang="x-default">Café &amp; 猫</rdf:li></rdf:Alt></dc:description>',
+    listed("dc:subject", "cat", "cup"),
+    attributes='exif:DateTimeOriginal="2021-03-04T05:06:07+01:00"',
+)
+EXPECTED = ("Café & 猫", ("cat", "cup"), "2021-03-04")
 
 
-def test_exif_under_broken_xmp(tmp_path):
-    data = exif("Café & 猫", date="2021:03:04 05:06:07", keywords="cat; cup")
-    PICTURE.save(tmp_path / "a.jpg", exif=data, xmp=XMP[:200])
-    assert read(tmp_path) == EXPECTED
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF"])
+def test_xmp_within_a_picture(format):
+    notes = PngInfo()
+    notes.add_itxt("XML:com.adobe.xmp", XMP.decode())
+    assert said(encoded(PICTURE, format, xmp=XMP, pnginfo=notes, tiffinfo={700: XMP})) == EXPECTED
+
+
+@pytest.mark.parametrize("is_last", [False, True])
+@pytest.mark.parametrize(
+    "chunk",
+    [
+        png_chunk(b"tEXt", b"XML:com.adobe.xmp\0" + XMP),
+        png_chunk(b"zTXt", b"XML:com.adobe.xmp\0\0" + zlib.compress(XMP)),
+        png_chunk(b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0" + zlib.compress(XMP + b" " * 3_000_000)),
+        png_chunk(b"tEXt", b"Raw profile type xmp\0\nxmp\n  99\n" + XMP.hex("\n", 36).encode()),
+    ],
+    ids=["plain", "compressed", "megabytes", "hex"],
+)
+def test_a_pngs_xmp_is_found_in_any_text_chunk(chunk, is_last):
+    plain = png_with()
+    assert said(plain[:-12] + chunk + plain[-12:] if is_last else png_with(chunk)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "packet",
+    [XMP, b"\xef\xbb\xbf" + XMP, b"\r\n" + XMP + b"\0\0", XMP.decode().encode("utf-16")],
+    ids=["plain", "mark", "padded", "UTF-16"],
+)
+def test_a_side_file_as_it_may_be_saved(packet):
+    metadata = parse_xmp(packet)
+    assert (metadata.caption, metadata.keywords, metadata.date) == EXPECTED
+
+
+@pytest.mark.parametrize("packet", [b"", XMP[:300], b'<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>'])
+def test_malformed_xmp_is_refused(packet):
+    with pytest.raises(InputError, match="not well formed"):
+        parse_xmp(packet)
+
+
+def test_exif_under_broken_xmp():
+    tags = exif(
+        ImageDescription="Café & 猫".encode(),
+        DateTimeOriginal="2021:03:04 05:06:07",
+        XPKeywords="cat; cup\0".encode("utf-16-le"),
+    )
+    content = encoded(PICTURE, "JPEG", exif=tags, xmp=XMP[:200])
+    assert said(content) == EXPECTED
+    assert "XMP that is not well formed" in read_file(content).facts.warnings[0]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_iptc(tmp_path, encoding):
-    fields = [(120, "Café"), (25, "cat"), (25, "cup"), (55, "20210304")]
+@pytest.mark.parametrize("format", ["JPEG", "TIFF"])
+def test_iptc(encoding, format):
+    fields = [(5, "A title"), (120, "Café"), (25, "cat"), (25, "cup"), (55, "20210304")]
     values = [(number, text.encode(encoding)) for number, text in fields]
     data = b"".join(struct.pack(">BBBH", 28, 2, number, len(v)) + v for number, v in values)
     block = b"Photoshop 3.0\08BIM\4\4\0\0" + struct.pack(">I", len(data)) + data
-    PICTURE.save(tmp_path / "a.jpg", extra=b"\xff\xed" + struct.pack(">H", len(block) + 2) + block)
-    assert read(tmp_path) == (("Café",), *EXPECTED[1:])
+    segment = b"\xff\xed" + struct.pack(">H", len(block) + 2) + block
+    if format == "JPEG":
+        content = encoded(PICTURE, "JPEG", extra=segment)
+    else:
+        content = tiff(b"\0", {256: 1, 257: 1, 258: 8, 262: 1, 33723: data})
+    assert said(content) == ("Café", *EXPECTED[1:])
+
+
+@pytest.mark.parametrize("text", ["A café", "Кошка спит", "公園で遊ぶ猫", "海边的日落"])
+@pytest.mark.parametrize(
+    ("tag", "prefix", "encoding"),
+    [
+        ("UserComment", b"UNICODE\0", "utf-16-le"),
+        ("UserComment", b"UNICODE\0", "utf-16-be"),
+        ("UserComment", b"ASCII\0\0\0", "utf-8"),
+        ("UserComment", bytes(8), "utf-8"),
+        ("XPComment", b"", "utf-16-le"),
+        ("XPTitle", b"", "utf-16-le"),
+        ("XPSubject", b"", "utf-16-le"),
+    ],
+)
+def test_each_exif_caption_in_its_encoding(text, tag, prefix, encoding):
+    assert read(exif=exif(**{tag: prefix + text.encode(encoding)})).caption == text
 
 
 @pytest.mark.parametrize(
@@ -70,30 +148,179 @@ def test_iptc(tmp_path, encoding):
         *[(text, False) for text in ("OLYMPUS DIGITAL CAMERA   ", "SONY DSC", "   ", "default")],
         *[(text, False) for text in (r"DCIM\100GOPRO", "IMG_0042.JPG", "Acme Snapper", "sdr")],
         *[(text, False) for text in ("Created with GIMP", "<Digimax S500 / Kenox S500>")],
-        *[(text, True) for text in ("cat", "An old Olympus camera", "Route 66", "<3 my dog")],
-        *[(text, True) for text in ("Made with love", "2019年の猫", "🐈", "<p>A cat</p>")],
         *[(text, False) for text in ("GE DIGITAL CAMERA", "Back Camera", "CREATOR: gd-jpeg v1.0")],
+        *[(text, False) for text in ("DCF 1.0", "KODAK Action Cam", "binary comment", "\1\2ab")],
+        *[
+            (text, False)
+            for text in ("filter: 0; intensity: 0.0; mask: 0; hdr: on", "Exif_JPEG_420")
+        ],
+        *[(text, True) for text in ("cat", "An old Olympus camera", "Route 66", "<3 my dog")],
+        *[(text, True) for text in ("Made with love", "2019年の猫", "🐈", "<p>A cat</p>", "1999")],
+        *[(text, True) for text in ("Action", "Left: Ann; right: Bob")],
     ],
 )
-def test_a_cameras_boilerplate_is_no_caption(tmp_path, text, is_caption):
-    PICTURE.save(tmp_path / "a.jpg", exif=exif(text))
-    assert read(tmp_path) == ((text,) * is_caption, (), {})
+def test_a_cameras_boilerplate_is_no_caption(text, is_caption):
+    assert read(exif=exif(ImageDescription=text.encode())).caption == text * is_caption
 
 
-def test_beside_class_folders_keywords_are_a_column(tmp_path):
-    for name in ("indoors", "outdoors"):
-        (tmp_path / name).mkdir()
-        PICTURE.save(tmp_path / name / "a.jpg", xmp=XMP)
-    columns = {"keywords": "cat|cup", "folder": "indoors", "date": "2021-03-04"}
-    assert read(tmp_path)[1:] == (("indoors",), columns)
+def test_only_our_own_side_files_may_say_what_a_camera_would():
+    description = listed("dc:description", "SONY DSC")
+    assert parse_xmp(xmp(description)).description is None
+    assert parse_xmp(xmp(description, toolkit="semalign")).description == "SONY DSC"
 
 
-def test_a_manifest_is_all_that_describes_its_pictures(tmp_path):
-    PICTURE.save(tmp_path / "a.jpg", xmp=XMP)
-    (tmp_path / "manifest.csv").write_text("image,text\na.jpg,\n")
-    assert read(tmp_path) == ((), (), {"date": "2021-03-04"})
+def test_a_description_beats_a_title_wherever_each_stands():
+    title = xmp(listed("dc:title", "A title"))
+    assert read(xmp=title).caption == "A title"
+    own = read(xmp=title, exif=exif(ImageDescription="A description"))
+    assert own.caption == combine(own, [parse_xmp(title)]).caption == "A description"
 
 
-def test_a_phones_heic(tmp_path):
-    shutil.copy(Path(__file__).with_name("quarters.heic"), tmp_path / "IMG_1.HEIC")
-    assert read(tmp_path) == (("Four colours",), (), {})
+def test_what_was_cleared_stays_cleared():
+    tags = exif(ImageDescription="Old", XPTitle=b"T\0o\0p\0", XPKeywords=b"c\0a\0t\0", Rating=4)
+    cleared = xmp(listed("dc:description", ""), listed("dc:subject"), attributes='xmp:Rating="0"')
+    for metadata in (read(exif=tags, xmp=cleared), combine(read(exif=tags), [parse_xmp(cleared)])):
+        assert (metadata.caption, metadata.keywords) == ("", ())
+        assert "rating" not in metadata.columns()
+    silent = combine(read(exif=tags), [parse_xmp(xmp())])
+    assert (silent.caption, silent.keywords, silent.rating) == ("Old", ("cat",), 4)
+
+
+def test_placed_documents_do_not_describe_the_picture():
+    placed = f"<rdf:Description>{listed('dc:description', 'A logo')}</rdf:Description>"
+    dated = '<rdf:Description xmp:CreateDate="2001-01-01" xmp:Rating="5"/>'
+    assert parse_xmp(xmp(listed("xmpMM:Pantry", placed, dated))) == Metadata()
+
+
+@pytest.mark.parametrize(
+    ("properties", "keywords"),
+    [
+        ([listed("lr:hierarchicalSubject", "Animals|Cat")], ("Cat",)),
+        ([listed("digiKam:TagsList", "Animals/Dog", "_Digikam_Internal_Tags_/Pick")], ("Dog",)),
+        ([listed("MicrosoftPhoto:LastKeywordXMP", "Animals/Dog")], ("Dog",)),
+        (["<pdf:Keywords>cat; red cup</pdf:Keywords>"], ("cat", "red cup")),
+        (
+            [listed("dc:subject", "AC/DC", "a, b"), listed("digiKam:TagsList", "AC/DC")],
+            ("AC/DC", "a, b"),
+        ),
+        ([listed("dc:subject", "darktable|exported", "cat")], ("cat",)),
+        (
+            [
+                listed("dc:subject", "darktable", "format", "jpg", "changed", "cat"),
+                listed(
+                    "lr:hierarchicalSubject", "darktable|format|jpg", "darktable|changed", "changed"
+                ),
+            ],
+            ("changed", "cat"),
+        ),
+    ],
+)
+def test_keywords_with_hierarchies_and_without_bookkeeping(properties, keywords):
+    assert parse_xmp(xmp(*properties)).keywords == keywords
+
+
+def test_people_are_the_names_of_faces():
+    regions = listed(
+        "mwg-rs:RegionList",
+        '<rdf:Description mwg-rs:Name="Rex" mwg-rs:Type="Face"/>',
+        "<mwg-rs:Name>Ann</mwg-rs:Name><mwg-rs:Type>Face</mwg-rs:Type>",
+        '<rdf:Description mwg-rs:Name="Centre" mwg-rs:Type="Focus"/>',
+    )
+    windows = listed("MP:Regions", '<rdf:Description MPReg:PersonDisplayName="Bob"/>')
+    packet = xmp(
+        listed("iptcExt:PersonInImage", "Ann"),
+        f'<mwg-rs:Regions rdf:parseType="Resource">{regions}</mwg-rs:Regions>',
+        f'<MP:RegionInfo rdf:parseType="Resource">{windows}</MP:RegionInfo>',
+    )
+    assert read(xmp=packet).columns() == {"people": "Ann|Rex|Bob"}
+
+
+def test_the_order_of_dates():
+    """Each source has a year of its own, and is taken away once it has won."""
+    tags = {"DateTimeOriginal": "2001:01:01 10:00:00", "DateTimeDigitized": "2002:01:01 10:00:00"}
+    tags["DateTime"] = "2006:01:01 10:00:00"
+    packet = xmp(attributes='xmp:CreateDate="2003-01-01T10:00"')
+    side_files = [Metadata(taken="2004-01-01")]
+
+    def year(name="IMG-20050101-WA0001.jpg"):
+        return combine(read(exif=exif(**tags), xmp=packet), side_files, name).date[:4]
+
+    assert year() == "2001"
+    tags["DateTimeOriginal"] = "0000:00:00 00:00:00"
+    assert year() == "2002"
+    del tags["DateTimeDigitized"]
+    assert year() == "2003"
+    packet = xmp()
+    assert year() == "2004"
+    side_files.clear()
+    assert (year(), year("a.jpg")) == ("2005", "2006")
+
+
+def test_a_name_gives_the_local_time_of_a_video():
+    in_utc = Metadata(created="2022-01-01T05:00:10")
+    assert combine(in_utc, name="VID_20211231_210000.mp4").date == "2021-12-31"
+    assert combine(in_utc, name="VID_20230505_210000.mp4").date == "2022-01-01"
+
+
+@pytest.mark.parametrize(
+    ("name", "timestamp"),
+    [
+        ("IMG-20220121-WA0004.jpg", "2022-01-21"),
+        ("WhatsApp Image 2022-01-22 at 15.41.14.jpeg", "2022-01-22T15:41:14"),
+        ("Screenshot 2022-01-22 at 3.41.14\u202fPM.png", "2022-01-22T15:41:14"),
+        ("PXL_20220122_154114123.MP.jpg", "2022-01-22T15:41:14"),
+        ("IMG20220122154114.jpg", "2022-01-22T15:41:14"),
+        ("signal-2022-01-22-154114.jpg", "2022-01-22T15:41:14"),
+        ("photo_2022-01-22_15-41-14.jpg", "2022-01-22T15:41:14"),
+        ("1985.07.04 beach.tif", "1985-07-04"),
+        *[(name, "") for name in ("2008_001203.jpg", "000020190102.jpg", "3f20190102ab77.jpg")],
+        *[(name, "") for name in ("20191345.jpg", "2019-01-02/a.jpg", "2019010234_c4b5d.jpg")],
+    ],
+)
+def test_a_date_in_a_name(name, timestamp):
+    assert date_in_name(name) == timestamp
+
+
+def test_a_position_in_exif_or_xmp_gives_the_place():
+    gps = {1: "N", 2: (38.0, 41.0, 30.0), 3: "W", 4: (9.0, 12.0, 57.0)}
+    lisbon = {"city": "Lisbon", "state": "Lisbon", "country": "Portugal"}
+    assert read(exif=exif(gps)).columns() == lisbon | {"camera": "ACME Snapper"}
+    packet = xmp(attributes='exif:GPSLatitude="38,41.5N" exif:GPSLongitude="9,12,57W"')
+    assert read(xmp=packet).columns() == lisbon
+    paris = Metadata(position=Position(48.858, 2.294))
+    assert combine(read(xmp=packet), [paris]).place.city == "Paris"
+
+
+def test_a_typed_place_serves_where_there_is_no_position():
+    assert read(xmp=xmp(attributes='photoshop:City="Atlantis"')).place == Place("Atlantis")
+
+
+@pytest.mark.parametrize(
+    ("latitude", "longitude", "city"),
+    [
+        (40.678, -73.944, "New York City"),  # Brooklyn
+        (52.535, 13.200, "Berlin"),  # Spandau
+        (35.660, 139.700, "Tokyo"),  # Shibuya
+        (41.889, 12.470, "Rome"),  # Trastevere, whose nearest town is Vatican City
+        (-33.891, 151.277, "Sydney"),  # Bondi
+        (38.679, -9.157, "Almada"),  # Across the river from Lisbon
+        (51.656, -0.390, "Watford"),
+        (50.200, -1.000, ""),  # The Channel
+    ],
+)
+def test_a_district_gives_its_city_and_a_neighbouring_town_does_not(latitude, longitude, city):
+    assert place_of(Position(latitude, longitude)).city == city
+
+
+def test_no_place_on_the_ocean_or_without_a_fix():
+    assert place_of(Position(35, -40)) is None
+    assert [position_of(0, 0), position_of(91, 5), position_of(float("nan"), 5)] == [None] * 3
+
+
+def test_the_identifier_of_a_live_photo():
+    note = b"Apple iOS\0\0\1MM" + struct.pack(">HHHIII", 1, 0x11, 2, 8, 32, 0) + b"ABC-123\0"
+    assert read(exif=exif(MakerNote=note)).live_id == "ABC-123"
+
+
+def test_a_phones_heic():
+    assert said(Path(__file__).with_name("quarters.heic").read_bytes())[0] == "Four colours"

@@ -45,6 +45,7 @@ Source: TypeAlias = str | Path | bytes
 """A file's path, or its content."""
 
 MAX_UPLOAD_BYTES = 64 * 2**20
+_MOMENT_SIDE = 256
 _USUAL_METADATA_BYTES = 2**19
 _ORDINARY_JPEG_SCANS = 500
 """Each scan of a progressive JPEG costs a pass over the picture, however few bytes it has."""
@@ -124,6 +125,8 @@ class MediaFile:
         return self._run(read), 0
 
     def _decode_video(self, fit: Fit) -> Decoded:
+        # Hundreds of frames may be held at once, so they get no pixels to spare.
+        fit = Fit(fit.longer, min(fit.shorter, _MOMENT_SIDE))
         results = list(isolation.iterate(read_video, self.source, fit))
         frames = [result for result in results if isinstance(result, Frame)]
         (header,) = (result for result in results if isinstance(result, VideoHeader))

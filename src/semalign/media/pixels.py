@@ -34,16 +34,24 @@ _TURNS = {
 
 @dataclass(frozen=True)
 class Fit:
-    """How far to shrink a picture: until its longer side is `longer` or its shorter `shorter`."""
+    """How far to shrink a picture: until its longer side is `longer` or its shorter `shorter`.
+
+    With `by_whole_factor` it may stay up to twice that large. A network's vector suffers when its
+    input was resampled twice by small ratios.
+    """
 
     longer: int | None = None
     shorter: int = 0
+    by_whole_factor: bool = False
 
     def __call__(self, size: Size) -> Size:
         """The size for a picture of `size`, which is never enlarged."""
         if self.longer is None:
             return size
         scale = min(1, max(self.longer / max(size), self.shorter / min(size)))
+        if self.by_whole_factor:
+            factor = int(round(1 / scale, 6))
+            return max(1, size[0] // factor), max(1, size[1] // factor)
         return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 

@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from semalign.media.videos import Frame
 
 THUMBNAIL_SIDE = 384
-USUAL_SIDE = 224
-"""The input of most networks."""
+USUAL_SIDE = 375
+"""An eighth of a 12-megapixel photograph's height, which a JPEG gives at the least cost."""
 ATTEMPTS = 3
 _FILES_PER_BATCH = 500
 
@@ -61,7 +61,7 @@ def read_file(
 
     Args:
         source: The file's path, or its bytes.
-        side: The least length of a frame's shorter side, if the file has that many pixels.
+        side: The least length of a picture's shorter side, if the file has that many pixels.
         needs_frames: Asked where the content is known, as when a file was moved. If it says no,
             the file is hashed and not decoded.
     """
@@ -161,7 +161,7 @@ def _read(
                 known = None  # Under another name it may be read, as a RAW file is.
             if known and not needs_frames(known):
                 return Content(known), True
-            decoded = media.decode(Fit(THUMBNAIL_SIDE, max(side, USUAL_SIDE)))
+            decoded = media.decode(Fit(THUMBNAIL_SIDE, max(side, USUAL_SIDE), by_whole_factor=True))
             return Content(known or _facts(digest, decoded), decoded.frames), True
     except UnreadableError as error:
         return Content(Facts(digest, fault=error.fault)), error.is_lasting and bool(digest)

@@ -119,7 +119,7 @@ def shrink(image: Image.Image, fit: Fit) -> tuple[Size, Image.Image]:
     image.draft(None, fit(size))
     check_size(*image.size, formats.MAX_DECODED_PIXELS)
     image.load()
-    return size, render(image, fit(size))
+    return size, render(image, fit(image.size if fit.by_whole_factor else size))
 
 
 def _has_more_frames(image: Image.Image) -> bool:
