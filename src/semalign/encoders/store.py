@@ -2,14 +2,12 @@
 
 import struct
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from semalign.core.arrays import Array
 from semalign.core.cache import Cache
-from semalign.core.home import cache_folder
 from semalign.core.parts import Parts
 
 NO_PARTS = Parts.none()
@@ -73,8 +71,3 @@ def _from_bytes(value: bytes) -> Embedding:
         times=times,
     )
     return Embedding(vector, parts, bool(blank))
-
-
-def store_folder() -> Path:
-    """Use `cache_folder`."""
-    return cache_folder() / "vectors"
