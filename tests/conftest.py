@@ -37,11 +37,9 @@ def own_home(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
     """The folder of a tiny joint network that knows the pictures of `tiny.draw`."""
-    if os.environ.get("CI") != "true":
-        pytest.importorskip("transformers", reason="needs the extra semalign[neural]")
     import tiny
 
-    return tiny.train(tmp_path_factory.mktemp("tiny"))
+    return tiny.copy_model(tmp_path_factory.mktemp("tiny"))
 
 
 @pytest.fixture(scope="session")

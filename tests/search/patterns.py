@@ -19,6 +19,7 @@ from semalign.lab.features.visual_words import VisualWords
 from semalign.lab.methods.items import Items, Training, View
 from semalign.lab.methods.method import method_class
 from semalign.lab.semantics.logistic import LogisticClassifier
+from semalign.media.decoding import decode
 from semalign.sources.loading import load_dataset, read_collection
 from semalign.sources.options import SourceOptions
 
@@ -67,7 +68,7 @@ def train(source, project, methods=METHODS, text_encoder=None, classifiers=None,
     dataset, model = load_dataset(source), Path(project, "data/model")
     paths, texts = dataset.image_paths, dataset.items["text"].tolist()
     sift = DenseSift(patch_sizes=(16,))
-    descriptors = np.vstack([sift.describe(sift.read(path)) for path in paths])
+    descriptors = np.vstack([sift.describe(decode(path, sift.max_side)) for path in paths])
     encoders = (
         VisualWords.of(sift, Codebook(words=words).fit(descriptors)),
         (text_encoder or TfIdf()).fit(texts),

@@ -11,8 +11,8 @@ from semalign.cli.project import hand_over
 from semalign.core.terminal import plain_errors
 
 MODULES = (
-    *("search", "serve", "index", "label", "duplicates", "score", "sources", "store"),
-    *("project", "report", "export", "table", "experiments"),
+    *("search", "serve", "index", "label", "edits", "duplicates", "score"),
+    *("sources", "store", "project", "reproduce", "report", "export", "table", "experiments"),
 )
 
 

@@ -22,7 +22,7 @@ class Checksum(NamedTuple):
         return cls(file_digest(path), path.stat().st_size)
 
     def check(self, path: Path, whole: bool = False) -> None:
-        """Raise `DamagedError` unless the file is as it was. A large one is read only if `whole`."""
+        """Raise `DamagedError` if the file has changed. A large one is read only if `whole`."""
         if not path.is_file():
             raise DamagedError(path, "it is missing")
         is_read = whole or self.size <= CHECKED_BYTES

@@ -151,8 +151,6 @@ def encode_example(index: Index, picture: str | Path | bytes | Example) -> Examp
     encoder = index.encoders.needed("image")
     encoded = encoder.example(file)
     facts = encoded.facts
-    if encoded.embedding is None:
-        raise InputError(f"{'the image' if isinstance(file, bytes) else file} {facts.fault}")
     features = encoder.features(encoded.embedding.vector[None])
     return Example(features, PictureFile(file, facts.digest, facts.perceptual_hash, facts.kind))
 
