@@ -64,6 +64,12 @@ def read_rows(path):
         return list(csv.DictReader(file))
 
 
+def documented(heading, language="sh"):
+    """The blocks of code in one section of docs/projects.md."""
+    section = (ROOT / "docs/projects.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
+    return re.findall(rf"```{language}\n(.*?)```", section, re.DOTALL)
+
+
 def write_params(project, **changes):
     params = yaml.safe_load((ROOT / "params.yaml").read_text())
     for key, value in changes.items():

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/guide.md and docs/projects.md."""
+"""Runs the commands of docs/guide.md."""
 
 import json
 import re
@@ -40,32 +40,3 @@ def test_the_guide_leads_from_a_bare_folder_to_labels(tmp_path, tiny_model, monk
     assert "No problems" in printed["check"]
     assert "match" in printed["score"]
     assert len(read_rows(Path("suggestions.csv"))) == len(drawn)
-
-
-def test_the_projects_page_leads_from_a_spreadsheet_to_search(tmp_path):
-    """A third of the collection is labelled, and half is captioned."""
-    rows, rng = draw_collection(tmp_path / "photos", 120), np.random.default_rng(1)
-    truth = {row["image"]: row["label"] for row in rows}
-    for number, row in enumerate(rows):
-        row["label"] *= number < 40
-        row["text"] *= number % 2 == 0
-    rows[100]["text"] += " Marrakesh"
-    write_rows(tmp_path / "photos/photos.csv", rows)
-    for number in range(3):
-        draw_picture("rings", tmp_path / f"new-photos/{number}.png", rng)
-
-    script = commands("projects.md")
-    fewer_stages = "sed -i.bak 's/^baselines:.*/baselines: []/' params.yaml"
-    script.insert(script.index("dvc repro"), fewer_stages)
-    without_git_identity = 'export HOME="$PWD" XDG_CONFIG_HOME="$PWD"'
-    run(tmp_path, "\n".join(["set -e", without_git_identity, *script]))
-
-    def search(options):
-        found = run(tmp_path / "my-search", f"semalign search {options} --json 2>/dev/null")
-        return [result["id"] for result in json.loads(found)]
-
-    assert search("--text marrakesh")[0] == "100.png"
-    assert {truth[name] for name in search("--text 'zebra fence' -k 8")} == {"stripes"}
-    assert len(search("--text ripple --index ../new-index")) == 3
-    assert len(read_rows(tmp_path / "my-search/suggestions.csv")) >= 80
-    assert (tmp_path / "my-search/report/report.html").exists()

@@ -24,16 +24,17 @@ REPORT_FOLDER = Path("report")
 
 
 @contextmanager
-def last_run(out: Path, stage: str = "report") -> Iterator[tuple[Params, str]]:
+def last_run(out: Path, needs_scores: bool = True) -> Iterator[tuple[Params, str]]:
     """Give the parameters and a name for the results, to a command that writes in folder `out`.
 
-    It refuses unless the pipeline is up to date as far as `stage`. Afterwards it marks the
-    exports that show other results as stale.
+    It refuses unless the run is up to date, or without `needs_scores` its features and SMNs.
+    Afterwards it marks the exports that show other results as stale.
     """
     params = Params.read()
-    require_up_to_date(stage)
+    stages = ["report"] if needs_scores else ["smn", "captions"]
+    require_up_to_date(*stages)
     try:
-        run = _name_of(paths.RESULTS) if paths.RESULTS.exists() or stage == "report" else ""
+        run = _name_of(paths.RESULTS) if needs_scores or paths.RESULTS.exists() else ""
         yield params, run
         present = [run, data_name()]
     except FileNotFoundError as error:

@@ -2,8 +2,10 @@
 
 import shutil
 
+import numpy as np
 import pytest
 import tiny
+from PIL import Image
 from projects import SMALL, read_rows, run_in_process, write_params, write_rows
 
 from semalign import Searcher
@@ -64,6 +66,19 @@ def test_a_picture_on_both_sides_of_a_given_split_gets_a_warning(tmp_path, rows,
     write_params(tmp_path / "project", source=str(tmp_path / "pictures"))
     Runner(tmp_path / "project").run("split")
     assert "pictures on both sides" in caplog.text
+
+
+def test_a_copy_of_a_picture_stays_on_its_side_of_a_drawn_split(tmp_path, rows):
+    source = tmp_path / "pictures"
+    copies = [row | {"image": row["image"].replace("png", "bmp")} for row in rows]
+    for row, copy in zip(rows, copies, strict=True):
+        Image.open(source / row["image"]).save(source / copy["image"])
+    write_rows(source / "manifest.csv", rows + copies)
+    write_params(tmp_path / "project", source=str(source))
+    Runner(tmp_path / "project").run("split")
+    trained = set(np.load(tmp_path / "project/data/split/training.npz")["id"])
+    assert len(trained) == 84
+    assert len({name.split(".")[0] for name in trained}) == 42
 
 
 def test_a_joint_encoder_brings_zero_shot_and_class_names(tmp_path, joint):

@@ -1,4 +1,4 @@
-"""The pipeline as users run it, through real DVC. The tests share one project."""
+"""The pipeline as docs/projects.md runs it, through real DVC. The tests share one project."""
 
 import json
 import os
@@ -6,11 +6,14 @@ import shutil
 import signal
 import subprocess
 
+import numpy as np
 import pytest
 import vl_convert
 from projects import (
     SMALL,
+    documented,
     draw_collection,
+    draw_picture,
     environment,
     read_rows,
     run,
@@ -20,15 +23,11 @@ from projects import (
     write_rows,
 )
 
+from semalign import load_run
+from semalign.core.errors import InputError
+
 RIS_MAP = "ris_image_to_image_map"
-BASELINE = """
-from semalign.lab.methods.baselines.qbse import QBSE
-
-
-class Mine(QBSE):
-    power: float = 1.0
-    rho: float = 0.01
-"""
+WITHOUT_GIT_IDENTITY = 'export HOME="$PWD" XDG_CONFIG_HOME="$PWD"'
 
 
 def kill_midway(project):
@@ -44,110 +43,159 @@ def kill_midway(project):
         os.killpg(repro.pid, signal.SIGKILL)
 
 
+def changed_stages(project):
+    """What `dvc status` names, beside the stage that always runs."""
+    status = json.loads(run(project, "dvc status --json"))
+    assert status.pop("digest") == ["always changed"]
+    return set(status)
+
+
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    """A project whose first run was killed, and what the second run printed."""
+    """A project on a manifest, whose first run was killed; and what the second run printed."""
     folder = tmp_path_factory.mktemp("dvc")
-    write_rows(folder / "pictures/manifest.csv", draw_collection(folder / "pictures"))
-    run(folder, "semalign init project --source pictures")
-    project = folder / "project"
-    write_params(project, source=str(folder / "pictures"), **SMALL)
+    write_rows(folder / "photos/manifest.csv", draw_collection(folder / "photos"))
+    init, _, _, report = documented("A first run")[0].splitlines()
+    run(folder, f"{WITHOUT_GIT_IDENTITY}\n{init}")
+    project = folder / "my-search"
+    source = str(folder / "photos/manifest.csv")
+    write_params(project, source=source, text_encoder="tfidf", **SMALL)
     kill_midway(project)
     output = run(project, "dvc exp run")
-    run(project, "git add -A && git commit -m 'First run'")
+    run(project, f"git add -A && git commit -m 'First run' && git tag first && {report}")
     return project, output
 
 
 @pytest.fixture
 def project(built):
     yield built[0]
-    run(built[0], "git reset --hard && git clean -fd && dvc checkout --force")
+    run(built[0], "git reset --hard first && git clean -fd && dvc checkout --force")
 
 
 def test_a_killed_run_is_finished_and_then_nothing_is_left_to_do(built):
     project, output = built
     assert "report" in stages_run(output)
     assert "codebook" not in stages_run(output)
-    assert [
-        line for line in output.splitlines() if "WARNING" in line and "killed" not in line
-    ] == []
-    assert 0 < len(summary(project)) <= 8
+    warnings = [line for line in output.splitlines() if "WARNING" in line]
+    assert [line for line in warnings if "killed" not in line] == []
     assert list(project.glob("src/semalign/lab/methods/__pycache__/*.pyc"))
-    assert stages_run(run(project, "dvc repro")) == set()
+    assert changed_stages(project) == set()
+    assert (project / "report/report.html").exists()
 
 
-def test_rho_reruns_only_ris_and_what_follows(project):
+def test_the_dag_is_the_papers_chain_and_an_edit_to_ris_shows_in_it(project):
+    edges = run(project, "dvc dag --dot")
+    for before, after in [
+        ("codebook", "image_features"),
+        ("topics", "text_features"),
+        ("smn@image", "ris"),
+        ("smn@text", "ris"),
+        ("image_features", "pfar"),
+        ("text_features", "pfar"),
+    ]:
+        assert f'"{before}" -> "{after}"' in edges
+    with (project / "src/semalign/lab/methods/ris/regulariser.py").open("a") as file:
+        file.write("EDITED = True\n")
+    changed = changed_stages(project)
+    assert "ris" in changed
+    assert not changed & {"ingest", "codebook", "image_features", "smn@image"}
+
+
+def test_rho_reruns_only_what_follows_ris_and_a_checkout_mixes_nothing(project):
     before = summary(project)
-    output = run(project, "dvc exp run -S rho=1")
-    assert stages_run(output) == {"plan", "ris", "evaluate@ris", "report", "model"}
+    operators = np.load(project / "data/embeddings/ris.npz")["image_to_image/gallery_vectors"]
+    experiment, show = documented("Experiments and sweeps")[0].splitlines()
+    output = run(project, experiment)
+    assert stages_run(output) == {"digest", "ris", "evaluate@ris", "report", "model"}
     assert {name for name, value in summary(project).items() if value != before[name]} == {RIS_MAP}
-    assert RIS_MAP in run(project, "dvc metrics diff")
+    header = run(project, f"{show} --csv").splitlines()[0]
+    assert header == f"Experiment,{RIS_MAP},qbse_image_to_image_map,rho"
 
     plots = json.loads(run(project, "dvc plots diff --json 2>/dev/null"))["data"]
     for name in ("plots/pr.csv", "plots/map.csv"):
         picture = vl_convert.vegalite_to_svg(plots[name][0]["content"])
         assert all(f">{word}<" in picture for word in ("workspace", "HEAD", "ris", "pfar"))
 
+    run(project, "git reset --hard")  # The experiment's files stay in data/.
+    assert "run `dvc repro`" in run(project, "semalign export trec", succeeds=False)
+    with pytest.raises(InputError, match=r"ris\.npz .*run `dvc repro`"):
+        load_run(project)
+    assert stages_run(run(project, "dvc repro")) == {"digest"}
+    restored = load_run(project)["vectors/ris/image_to_image/gallery_vectors"]
+    assert np.array_equal(restored, operators)
 
-def test_queued_experiments_have_their_own_code_and_the_workspaces_outside_file(project):
+
+def test_an_own_method_is_swept_and_compared_over_queued_seeds(project):
+    (project / "ridge.py").write_text(documented("Your own method", "python")[0])
+    add, sweep, seeds, table = documented("Your own method")[0].splitlines()
+    queue, run_queue = seeds.replace("0,1,2,3,4", "0,1").split(" && ")
+    assert stages_run(run(project, add)) == {"digest", "own@ridge", "report"}
+    assert "Best by the mean mAP of ridge" in run(project, sweep)
+
     run(project, "semalign export embeddings cca --out report/mine.npz")
-    run(project, "dvc exp run --queue -n mine -S +outside.mine=report/mine.npz -S 'rho=1e-5,100'")
+    run(project, f"{queue} -n split -S +outside.mine=report/mine.npz")
     (project / "src/semalign/lab/methods/ris/problem.py").write_text("raise SystemExit(1)")
-    run(project, "dvc exp run --run-all && git checkout src")
-    queued = run(project, "semalign sweep rho 2>/dev/null")
-    assert "1e-05" in queued
-    assert (project / "report/sweep-rho.png").stat().st_size > 0
+    run(project, f"{run_queue} && git checkout src && {table}")
+    assert "±" in next(
+        line for line in (project / "report/comparison.md").open() if "ridge" in line.lower()
+    )
 
-    run(project, "dvc exp apply mine-2")
+    run(project, "dvc exp apply split-1")
     rows = read_rows(project / "metrics/results.csv")
     ours, outside = ([row for row in rows if row["method"] == name] for name in ("cca", "mine"))
     assert len(ours) == 2
     assert [row | {"method": "cca"} for row in outside] == ours
-    assert any(row["other"] == "mine" for row in read_rows(project / "metrics/comparisons.csv"))
+    direct = run(project, "semalign sweep seed --values 1 --evaluate-on test 2>&1")
+    assert "left out: mine" in direct
+    swept = read_rows(project / "report/sweep-seed.csv")
+    run(project, "dvc exp apply split-2")
+    queued = read_rows(project / "metrics/results.csv")
+    assert [row["map"] for row in swept] == [row["map"] for row in queued]
 
-    direct = run(project, "semalign sweep rho --values 1e-5,100 --evaluate-on test 2>/dev/null")
-    assert direct[direct.index("Image to image") : direct.index("To choose")] in queued
-    assert stages_run(run(project, "dvc repro")) == {"outside@mine"}
-
-
-def test_a_baseline_is_a_file_a_line_and_a_section_and_reruns_for_each_parameter(project):
-    (project / "src/semalign/lab/methods/baselines/mine.py").write_text(BASELINE)
-    registry = project / "src/semalign/core/registry.py"
-    line = 'BASELINES = {\n    "mine": Entry("Mine", "lab.methods.baselines.mine:Mine"),'
-    registry.write_text(registry.read_text().replace("BASELINES = {", line))
-
-    def rerun(**changes):
-        settings = SMALL | {"baselines": ["qbse", "mine"], "mine": {"power": 1.0}} | changes
-        write_params(project, source=str(project.parent / "pictures"), **settings)
-        return stages_run(run(project, "dvc repro baseline@mine baseline@qbse embed"))
-
-    assert rerun() == {"prepare", "plan", "baseline@mine"}
-    assert rerun(mine={"power": 2.0}) == rerun(rho=5) == {"plan", "baseline@mine"}
+    with (project / "ridge.py").open("a") as file:
+        file.write("EDITED = True\n")
+    assert changed_stages(project) == {"own@ridge"}
 
 
-def test_an_experiment_can_be_run_again_after_a_checkout_in_a_clone(built, tmp_path):
-    other = shutil.copytree(built[0].parent / "pictures", tmp_path / "other")
-    write_rows(other / "manifest.csv", read_rows(other / "manifest.csv")[3:])
-    run(tmp_path, f"git clone {built[0]} clone")
-    run(clone := tmp_path / "clone", "git config user.name a && git config user.email a@b.c")
-    experiment = f"dvc exp run -S source={other} -S text_encoder=tfidf text_features"
-    assert "topics" in stages_run(run(clone, experiment))
-    run(clone, "git checkout -- .")
-    assert "Stage 'ingest' is cached" in run(clone, experiment)
+def test_a_pulled_clone_is_up_to_date_after_a_baseline_is_dropped(project):
+    params = project / "params.yaml"
+    params.write_text(params.read_text().replace("- cca\n", ""))
+    assert stages_run(run(project, "dvc repro")) == {"digest", "report", "model"}
+    run(project, "set -e\n" + documented("Sharing results")[0])
+    clone = project.parent / "clone"
+    assert changed_stages(clone) == set()
+    assert load_run(clone)["id"][0] == "0.png"
 
 
-def test_a_corrected_caption_touches_no_image(project):
-    manifest = project.parent / "pictures/manifest.csv"
-    original = manifest.read_text()
-    manifest.write_text(original.replace("zebra", "okapi", 1))
+def test_a_changed_picture_or_caption_reruns_what_reads_it(project, tmp_path):
+    photos = project.parent / "photos"
+    shutil.copytree(photos, tmp_path / "photos")
     try:
+        manifest = photos / "manifest.csv"
+        manifest.write_text(manifest.read_text().replace("zebra", "okapi", 1))
         ran = stages_run(run(project, "dvc repro image_features text_features"))
+        assert ran == {"digest", "ingest", "topics", "text_features"}
+        draw_picture("rings", photos / "0.png", np.random.default_rng(1))
+        ran = stages_run(run(project, "dvc repro image_features text_features"))
+        assert ran == {"digest", "ingest", "codebook", "image_features"}
     finally:
-        manifest.write_text(original)
-    assert ran == {"ingest", "topics", "embed@text", "text_features"}
+        shutil.copytree(tmp_path / "photos", photos, dirs_exist_ok=True)
+
+
+def test_a_model_that_learned_from_every_label_searches_other_pictures(project):
+    for number in range(3):
+        path = project.parent / f"new-photos/{number}.png"
+        draw_picture("rings", path, np.random.default_rng(number))
+    run(project, "set -e\n" + documented("A first run")[1])
+
+    def search(options):
+        return json.loads(run(project, f"semalign search {options} --json 2>/dev/null"))
+
+    assert all("zebra" in result["text"] for result in search("--text zebra -k 3"))
+    assert len(search("--text ripple --index ../new-index")) == 3
 
 
 def test_a_bad_parameter_gets_one_line(project):
-    output = run(project, "dvc exp run -S 'baselines=[svd]'", succeeds=False)
-    assert "'svd' is none of random, qbse" in output
+    output = run(project, "dvc exp run -S similarity=cos", succeeds=False)
+    assert "similarity: should be 'dot', 'kl' or 'correlation'" in output
     assert "Traceback" not in output

@@ -4,18 +4,14 @@ import numpy as np
 import pytest
 from projects import SMALL, draw_collection, draw_picture, run_in_process, write_rows
 
-from semalign.core.files import read_tree
+from semalign.lab.pipeline.run import load_run
 
 BASELINES = ["qbse", "text_swap", "cca", "sm", "scm", "ma"]
 
 
 def first_test_vectors(project):
-    return {
-        (path.stem, task, side): embedding[side][0]
-        for path in (project / "data/embeddings").iterdir()
-        for task, embedding in read_tree(path).items()
-        for side in ("query_vectors", "gallery_vectors")
-    }
+    vectors = {name: rows for name, rows in load_run(project).items() if name.endswith("_vectors")}
+    return {tuple(name.split("/")[1:]): rows[0] for name, rows in vectors.items()}
 
 
 @pytest.mark.parametrize(

@@ -35,8 +35,9 @@ def test_the_docs_describe_every_key():
     assert [key for key in keys if not re.search(rf"[`.]{key}[`:=]", docs)] == []
 
 
-def test_the_params_of_the_first_release_still_open():
-    params = Params.read(ROOT / "tests/fixtures/format-1/params.yaml")
+@pytest.mark.parametrize("release", ["format-1", "format-2"])
+def test_the_params_of_earlier_releases_still_open(release):
+    params = Params.read(ROOT / "tests/fixtures" / release / "params.yaml")
     params.check_sections()
     assert params.method("ris").rho == 0.01
 
@@ -57,6 +58,8 @@ def test_a_number_that_yaml_reads_as_text_is_parsed(tmp_path):
         ({"image_encoder": "lda"}, "image_encoder: 'lda' is none of sift, neural"),
         ({"lda": 3}, "lda should hold keys and values"),
         ({"outside": {"ris": "x.npz"}}, "outside: 'ris' should be a new name"),
+        ({"own": {"a": {"file": "a.py"}}}, "own.a: should name a `file`, and a `class`"),
+        ({"own": {"a": {}}, "outside": {"A": "x.npz"}}, "outside: 'A' should be a new name"),
     ],
 )
 def test_a_wrong_key_or_value_is_named(tmp_path, change, message):

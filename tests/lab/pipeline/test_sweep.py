@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from projects import SMALL, run_in_process, write_params, write_rows
+from projects import SMALL, read_rows, run_in_process, write_params, write_rows
 
 from semalign.cli import main
 from semalign.lab.pipeline import runner
@@ -37,8 +37,11 @@ def test_it_scores_on_validation_and_reruns_only_what_the_key_affects(project, c
     lines = capsys.readouterr().out.splitlines()
     assert lines[0] == "Scored on the validation split"
     assert ["ris", *(f"{value:.4f}" for value in maps.values())] in map(str.split, lines)
-    assert shlex.split(lines[-2]) == ["dvc", "exp", "run", "-S", f"rho={max(maps, key=maps.get)}"]
-    assert {name for name in ran if ran.count(name) > 1} == {"plan", "ris", "evaluate@ris"}
+    assert shlex.split(lines[-3]) == ["dvc", "exp", "run", "-S", f"rho={max(maps, key=maps.get)}"]
+    assert {name for name in ran if ran.count(name) > 1} == {"ris", "evaluate@ris"}
+    saved = [row for row in read_rows(Path("report/sweep-rho.csv")) if row["method"] == "ris"]
+    assert {float(row["value"]): float(row["map"]) for row in saved} == maps
+    assert all(float(row["map_low"]) < float(row["map"]) <= float(row["map_high"]) for row in saved)
     assert sorted(path.name for path in project.iterdir()) == ["params.yaml", "report"]
     assert Path("params.yaml").read_bytes() == params
 

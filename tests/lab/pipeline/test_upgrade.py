@@ -1,4 +1,4 @@
-"""The archive holds a project as the `init` of the first release made it. Never make it again."""
+"""Each archive holds a project as the `init` of a release made it. Never make them again."""
 
 import json
 import os
@@ -13,6 +13,7 @@ from projects import ROOT, read_rows, run
 from semalign.core.errors import InputError
 from semalign.lab.pipeline import template
 from semalign.lab.pipeline.params import Params, read_yaml
+from semalign.lab.pipeline.run import load_run
 from semalign.lab.pipeline.upgrade import upgrade_project
 
 FIRST_STAGES = """
@@ -28,20 +29,26 @@ steps += "report, index"
 for stage, *arguments in map(str.split, steps.split(",")):
     import_module(f"stages.{stage}").main(Params.read(), *arguments)
 """
-PRESENT_STAGES = """
+SECOND_STAGES = """
 import sys
 sys.path.insert(0, "src")
 from pathlib import Path
-from semalign.lab.pipeline.runner import Runner
+from semalign.pipeline.runner import Runner
 Runner(Path()).run()
 """
+PRESENT_STAGES = SECOND_STAGES.replace("semalign.pipeline", "semalign.lab.pipeline")
+FIRST_MODEL = "google/siglip-base-patch16-224"
+
+
+def unpack(release, folder):
+    with tarfile.open(ROOT / f"tests/fixtures/{release}-release-project.tar.xz") as archive:
+        archive.extractall(folder / "project", filter="data")
+    return folder / "project"
 
 
 @pytest.fixture
 def project(tmp_path):
-    with tarfile.open(ROOT / "tests/fixtures/first-release-project.tar.xz") as archive:
-        archive.extractall(tmp_path / "project", filter="data")
-    return tmp_path / "project"
+    return unpack("first", tmp_path)
 
 
 def edit(path, old, new):
@@ -54,12 +61,17 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
-def test_a_project_of_the_first_release_runs_before_and_after(project, rows):
+@pytest.mark.parametrize(
+    ("release", "its_stages"), [("first", FIRST_STAGES), ("second", SECOND_STAGES)], ids=["1", "2"]
+)
+def test_a_released_project_runs_before_and_after(tmp_path, rows, release, its_stages):
+    project = unpack(release, tmp_path)
     params = project / "params.yaml"
     edit(params, "data/emoji", "../pictures")
     edit(params, "words: 1024", "words: 32")
     edit(params, "text_encoder: lda", "text_encoder: tfidf")
-    edit(params, "scm, ma]", "scm, ma, tti, mmdt, gfk, dt_symm, dt_asymm, mcu]")
+    if release == "first":
+        edit(params, "scm, ma]", "scm, ma, tti, mmdt, gfk, dt_symm, dt_asymm, mcu]")
     run(project, "git init && git add -A")
 
     def scores(stages):
@@ -68,11 +80,14 @@ def test_a_project_of_the_first_release_runs_before_and_after(project, rows):
         found = run(project, "semalign search --text zebra --json 2>/dev/null")
         assert "zebra" in json.loads(found)[0]["text"]
         results = read_rows(project / "metrics/results.csv")
+        results = [row for row in results if row["task"] != "word_to_image"]
         return {(row["method"], row["task"]): float(row["map"]) for row in results}
 
-    before = scores(FIRST_STAGES)
+    before = scores(its_stages)
     assert "tables.md" in run(project, "semalign export tables")
-    assert "semalign upgrade" in run(project, "semalign sweep rho --values 1,2", succeeds=False)
+    assert "semalign upgrade" in run(project, "semalign report --unknown-flag", succeeds=False)
+    with pytest.raises(InputError, match="run `semalign upgrade`"):
+        load_run(project)
     assert "Upgraded" in run(project, "semalign upgrade")
     assert run(project, "git diff --name-only && git ls-files --others src/*.py stages/*.py") == ""
     assert "run `dvc repro`" in run(project, "semalign export tables", succeeds=False)
@@ -101,8 +116,18 @@ def test_parameters_comments_and_own_files_are_kept(project):
     assert not upgrade_project(project)
 
 
+@pytest.mark.parametrize("release", ["first", "second"])
+def test_a_project_keeps_its_pretrained_model_even_if_it_never_named_it(tmp_path, release):
+    project = unpack(release, tmp_path)
+    edit(project / "params.yaml", f"  model: {FIRST_MODEL}\n", "")
+    upgrade_project(project)
+    values = read_yaml(project / "params.yaml")
+    assert values["neural_image"]["model"] == values["neural_text"]["model"] == FIRST_MODEL
+    assert not (project / "src/semalign/pipeline").exists()
+
+
 @pytest.mark.parametrize(
-    "name", ["dvc.yaml", "stages/fit.py", "src/semalign/storage.py", "stages/plan.py"]
+    "name", ["dvc.yaml", "stages/fit.py", "src/semalign/storage.py", "stages/own.py"]
 )
 def test_an_edit_stops_it_until_the_file_is_moved_away(project, name):
     with (project / name).open("a") as file:
@@ -117,6 +142,9 @@ def test_an_edit_stops_it_until_the_file_is_moved_away(project, name):
 
 def test_a_later_release_upgrades_this_one_and_an_earlier_is_refused(project, monkeypatch):
     upgrade_project(project)
+    (project / "ridge.py").write_text("mine")
+    edit(project / "params.yaml", "own: {}", "own: {ridge: {file: ridge.py, class: Ridge}}")
+    params = (project / "params.yaml").read_text()
     later = template.code_files() | {"stages/fit.py": b"later", "stages/more.py": b"more"}
     del later["stages/demo.py"]
     monkeypatch.setattr(template, "code_files", lambda: later)
@@ -124,6 +152,8 @@ def test_a_later_release_upgrades_this_one_and_an_earlier_is_refused(project, mo
     assert upgrade_project(project)
     assert {name: (project / name).read_bytes() for name in later} == later
     assert not (project / "stages/demo.py").exists()
+    assert (project / "ridge.py").read_text() == "mine"
+    assert (project / "params.yaml").read_text() == params
     with pytest.raises(InputError, match=r"has semalign 99\.0"):
         upgrade_project(project)
 

@@ -36,15 +36,15 @@ def load_run(project: str | Path = ".") -> dict[str, Any]:
     with chdir(project):
         require_named_matrices(Path())
         params = Params.read()
-        require_up_to_date()
+        require_up_to_date("report")
         try:
             return _item_matrices() | _fitted_matrices() | _method_matrices(params.methods)
         except FileNotFoundError as error:
             raise InputError(f"there is no {error.filename}: run `dvc repro` first") from None
 
 
-def require_up_to_date(stage: str = "report") -> None:
-    """Refuse to go on if DVC finds that a stage, or one that it reads from, is out of date.
+def require_up_to_date(*stages: str) -> None:
+    """Refuse to go on if DVC finds that these stages, or any that they read from, are out of date.
 
     This also catches the files that an experiment leaves in data/ after a `git checkout`.
     """
@@ -55,7 +55,7 @@ def require_up_to_date(stage: str = "report") -> None:
 
     try:
         with Repo() as repo:
-            status = repo.status(targets=[stage], with_deps=True)
+            status = repo.status(targets=list(stages), with_deps=True)
     except DvcException as error:
         raise InputError(f"DVC cannot tell whether the results are up to date: {error}") from None
     for reason in _reasons(status, Params.read().source):
@@ -109,8 +109,7 @@ def _method_matrices(methods: list[str]) -> dict[str, Any]:
     for method in methods:
         # A query with nothing relevant has a vector and no score, so each file has its own ids.
         for kind, file in (("vectors", paths.embeddings(method)), ("scores", paths.scores(method))):
-            members = read_matrices(file)
-            matrices |= {
-                f"{kind}/{method}/{name}": members[name] for name in members if "/" in name
-            }
+            for name, values in read_matrices(file).items():
+                if "/" in name:  # The others belong to no task, and are no matrices.
+                    matrices[f"{kind}/{method}/{name}"] = values
     return matrices
