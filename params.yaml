@@ -76,13 +76,13 @@ tfidf:
   max_words: 50000
 
 neural_image:
-  model: google/siglip-base-patch16-224
+  model: google/siglip2-base-patch16-224
   revision: null
   batch_size: 16
   precision: auto  # auto, float32, bfloat16, int8
 
 neural_text:
-  model: google/siglip-base-patch16-224
+  model: google/siglip2-base-patch16-224
   revision: null
   batch_size: 16
   precision: auto

@@ -27,6 +27,7 @@ Array = NDArray[np.generic]
 
 
 def describe(path: Path) -> Array:
+    """An image's RootSIFT descriptors on a dense grid, at two scales."""
     grey = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
     scale = min(1, 300 / max(grey.shape))
     grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
@@ -41,7 +42,9 @@ def describe(path: Path) -> Array:
 
 
 def visual_words(paths: list[Path], train: Array) -> Array:
-    descriptors, rng = [describe(path) for path in paths], np.random.default_rng(0)
+    """Each image's histogram over a k-means codebook of the training images' descriptors."""
+    descriptors = [describe(path) for path in paths]
+    rng = np.random.default_rng(0)
     sample = np.vstack([rng.choice(descriptors[row], 60_000 // len(train)) for row in train])
     codebook = MiniBatchKMeans(1024, batch_size=4096, random_state=0).fit(sample)
     return np.array(
@@ -50,6 +53,7 @@ def visual_words(paths: list[Path], train: Array) -> Array:
 
 
 def topic_shares(texts: list[str], train: Array) -> Array:
+    """Each text's shares of LDA topics that are learned from the training texts."""
     words = [preprocess_string(text) for text in texts]
     vocabulary = Dictionary(words[row] for row in train)
     bags = [vocabulary.doc2bow(text) for text in words]
@@ -67,6 +71,7 @@ def topic_shares(texts: list[str], train: Array) -> Array:
 
 
 def smns(points: Array, labels: Array, train: Array) -> Array:
+    """Class probabilities by logistic regression, out of fold for the training items."""
     grid = {"C": [1, 3, 10, 30, 100]}
     search = GridSearchCV(LogisticRegression(max_iter=1000), grid, scoring="neg_log_loss")
     smn = search.fit(points[train], labels[train]).predict_proba(points)
@@ -77,21 +82,26 @@ def smns(points: Array, labels: Array, train: Array) -> Array:
 
 
 def ris_operator(images: Array, texts: Array, rho: float = 0.01) -> Array:
+    """One class's operator, by the paper's quadratic programme with a pull toward the identity."""
     size = images.shape[1]
     identity = np.eye(size)
     m = np.kron(images, identity)
     constraints = np.vstack([np.kron(identity, np.ones(size)), m])
     bounds = np.append(np.ones(size), np.zeros(len(m)))
-    hessian, linear = m.T @ m + rho * np.eye(size**2), m.T @ texts.ravel() + rho * identity.ravel()
+    hessian = m.T @ m + rho * np.eye(size**2)
+    linear = m.T @ texts.ravel() + rho * identity.ravel()
     return quadprog.solve_qp(hessian, linear, constraints.T, bounds, size)[0].reshape(size, size)
 
 
 def pfar(points: Array, targets: Array, train: Array, test: Array, d: int = 8) -> Array:
+    """Parallel field regression in d tangent dimensions, by sparse LU, at the test points."""
     pca = PCA(min(128, points.shape[1] - 1), random_state=0).fit(points[train])
     points = pca.transform(points) / np.sqrt(pca.explained_variance_.sum())
-    known, n = points[train], len(train)
+    known = points[train]
+    n = len(train)
     finder = NearestNeighbors(n_neighbors=8).fit(known)
-    near, graph = finder.kneighbors()[1], finder.kneighbors_graph()
+    near = finder.kneighbors()[1]
+    graph = finder.kneighbors_graph()
     local = known[np.column_stack([np.arange(n), near])]
     bases = np.linalg.svd(local - local.mean(axis=1, keepdims=True), full_matrices=False)[2][:, :d]
     blocks = np.full((n, n), None)
@@ -99,8 +109,11 @@ def pfar(points: Array, targets: Array, train: Array, test: Array, d: int = 8) -
         blocks[i, i] = np.diag(np.eye(1 + d)[0])
     for i, j in zip(*(graph + graph.T).nonzero(), strict=True):
         own, other = np.zeros((2, 1 + d, 1 + d))
-        own[0], other[0, 0] = 0.1**0.5 * np.append(1, bases[i] @ (known[j] - known[i])), -(0.1**0.5)
-        own[1:, 1:], other[1:, 1:] = -(0.001**0.5) * np.eye(d), 0.001**0.5 * bases[i] @ bases[j].T
+        # The edge's residuals, as linear maps of the value and the field at i and at j.
+        own[0] = 0.1**0.5 * np.append(1, bases[i] @ (known[j] - known[i]))
+        other[0, 0] = -(0.1**0.5)
+        own[1:, 1:] = -(0.001**0.5) * np.eye(d)
+        other[1:, 1:] = 0.001**0.5 * bases[i] @ bases[j].T
         for a, b, left, right in (
             (i, i, own, own),
             (i, j, own, other),
@@ -121,16 +134,19 @@ def pfar(points: Array, targets: Array, train: Array, test: Array, d: int = 8) -
 
 
 def normalised(rows: Array) -> Array:
+    """Rows without negative values that sum to one."""
     return rows.clip(0) / rows.clip(0).sum(axis=1, keepdims=True)
 
 
 def mean_ap(queries: Array, gallery: Array, labels: Array, leave_out: bool = False) -> float:
+    """The mAP under the inner product. With `leave_out`, a query does not find itself."""
     kept = ~np.eye(len(labels), dtype=bool) | (not leave_out)
     rankings = zip(queries @ gallery.T, labels, kept, strict=True)
     return np.mean([average_precision_score(labels[k] == y, s[k]) for s, y, k in rankings])
 
 
 def main(folder: Path) -> None:
+    """Print the mAP of RIS and of PFAR on one random split."""
     page = (folder / "index.html").read_text(encoding="utf-8")
     entries = re.findall(r'<img src="((\w+)/.*?)">(.*?)</table>', page, re.DOTALL)
     files, classes, texts = zip(*entries, strict=True)

@@ -12,13 +12,12 @@ import yaml
 from benchmarks.harness import ROOT
 from semalign.core.arrays import Array
 from semalign.core.registry import BASELINES
-from semalign.lab.methods.method import load_method
 from semalign.lab.pipeline import paths
-from semalign.lab.pipeline.results import read_results
+from semalign.lab.pipeline.results import read_results, read_tuned
 from semalign.lab.pipeline.runner import Runner
 
 Plan = dict[str, list[str]]
-"""The methods to score under each setting, which is options apart by spaces."""
+"""The methods to score under each setting: options such as `rho=1`, with spaces between."""
 
 
 class Runs:
@@ -26,12 +25,15 @@ class Runs:
 
     def __init__(self, folder: Path, source: Path, splits: int, options: str = "") -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.source, self.seeds, self.options = source.resolve(), range(splits), options
-        self._runner, self._record = Runner(folder), folder / "runs.json"
+        self.source = source.resolve()
+        self.seeds = range(splits)
+        self.options = options
+        self._runner = Runner(folder)
+        self._record = folder / "runs.json"
         self._found = json.loads(self._record.read_text()) if self._record.exists() else {}
 
     def complete(self, plan: Plan) -> None:
-        """Seed by seed, so that neighbouring runs share most of their stages."""
+        """Run a plan seed by seed, so that neighbouring runs share most of their stages."""
         for seed in self.seeds:
             for options, methods in plan.items():
                 for method in methods:
@@ -53,7 +55,8 @@ class Runs:
 
     def _result(self, options: str, method: str, seed: int) -> dict[str, Any]:
         options = " ".join(f"seed={seed} {self.options} {options}".split())
-        if (key := f"{method} {options}") not in self._found:
+        key = f"{method} {options}"
+        if key not in self._found:
             start = time.process_time()
             self._found[key] = self._run(options, method)
             self._record.write_text(json.dumps(self._found))
@@ -66,7 +69,7 @@ class Runs:
         (self._runner.folder / paths.PARAMS).write_text(yaml.safe_dump(params))
         self._runner.run(f"baseline@{method}" if baselines else f"evaluate@{method}")
         with chdir(self._runner.folder):
-            chosen = getattr(load_method(paths.METHODS, method), "chosen_", {})
+            chosen = read_tuned([method]).get(method, {})
             return {"chosen": chosen} | {
                 task: {name: float(np.nanmean(values)) for name, values in scores.measures.items()}
                 for task, scores in read_results([method])[method].items()

@@ -16,7 +16,8 @@ from semalign.media.decoding import decode
 
 def write_crops(pascal: Path, folder: Path, per_image: int) -> Path:
     """Distinct crops of each picture, with its captions and label."""
-    dataset, rng = load_dataset(pascal), np.random.default_rng(0)
+    dataset = load_dataset(pascal)
+    rng = np.random.default_rng(0)
     folder.mkdir()
     with (folder / "manifest.csv").open("w", encoding="utf-8", newline="") as file:
         manifest = csv.writer(file)
@@ -25,7 +26,8 @@ def write_crops(pascal: Path, folder: Path, per_image: int) -> Path:
             image = decode(path)
             for crop in range(per_image):
                 corners = rng.uniform([0, 0, 0.85, 0.85], [0.15, 0.15, 1, 1]) * (2 * image.size)
-                image.crop(tuple(corners)).save(folder / (name := f"{item.Index}-{crop}.jpg"))
+                name = f"{item.Index}-{crop}.jpg"
+                image.crop(tuple(corners)).save(folder / name)
                 manifest.writerow([name, item.text, item.label])
     return folder
 
@@ -33,7 +35,8 @@ def write_crops(pascal: Path, folder: Path, per_image: int) -> Path:
 def write_pairs(path: Path, count: int = 100_000, classes: int = 100) -> Path:
     """Noisy classes on 32 latent dimensions, seen through 1,024 columns in each modality."""
     rng = np.random.default_rng(0)
-    labels, arrays = rng.integers(classes, size=count), {}
+    labels = rng.integers(classes, size=count)
+    arrays = {}
     for side, noise in (("I", 1.8), ("T", 1.2)):
         latent = rng.normal(size=(classes, 32))[labels] + rng.normal(0, noise, (count, 32))
         arrays[side] = np.tanh(latent @ rng.normal(0, 0.1, (32, 1024)), dtype=np.float32)
@@ -47,21 +50,21 @@ def stage_costs(project: Path, *targets: str) -> dict[str, Cost]:
     plan = run(project, "dvc", "repro", "--dry", "--force", *targets).output
     costs = {}
     for command in re.findall(r"^> python -m stages (.+)", plan, re.MULTILINE):
-        costs[command] = cost = run(project, sys.executable, "-m", "stages", *command.split())
+        cost = run(project, sys.executable, "-m", "stages", *command.split())
+        costs[command] = cost
         print(f"{command}: {cost.seconds:.1f} s, {cost.gigabytes:.1f} GB", flush=True)
     return costs
 
 
 def images(data: Path, work: Path) -> None:
-    small, large = (
-        stage_costs(
-            new_project(
-                work / f"project-{n}",
-                write_crops(data / "pascal-sentences", work / f"crops-{n}", n),
-            )
-        )
-        for n in (1, 10)
-    )
+    """How each stage's cost grows from 1,000 to 10,000 pictures."""
+
+    def costs(per_image: int) -> dict[str, Cost]:
+        source = write_crops(data / "pascal-sentences", work / f"crops-{per_image}", per_image)
+        return stage_costs(new_project(work / f"project-{per_image}", source))
+
+    small = costs(1)
+    large = costs(10)
     rows = (
         [
             f"`{stage}`",
@@ -79,6 +82,7 @@ def images(data: Path, work: Path) -> None:
 
 
 def pairs(work: Path) -> None:
+    """Each stage's cost on 100,000 pairs of precomputed features."""
     project = new_project(work / "project", write_pairs(work / "pairs.npz"))
     costs = stage_costs(project, "evaluate@ris", "evaluate@pfar", "evaluate@posterior")
     rows = (
@@ -90,6 +94,7 @@ def pairs(work: Path) -> None:
 
 
 def main() -> None:
+    """Measure one size, and rewrite its table in docs/performance.md."""
     parser = argparse.ArgumentParser(description=__doc__)
     sizes = parser.add_subparsers(dest="size", required=True)
     sizes.add_parser("images").add_argument("data", type=Path, help="holds pascal-sentences/")

@@ -17,12 +17,14 @@ HEADER = ["Work", "Beside", "Ours", "Theirs", "Times faster", "Peak GB, ours / t
 
 
 def cells(work: str, peer: str, ours: Cost, theirs: Cost) -> list[str]:
+    """One row of a table."""
     ratio = theirs.seconds / ours.seconds
     memory = f"{ours.gigabytes:.1f} / {theirs.gigabytes:.1f}"
     return [work, peer, ours.time, theirs.time, f"{ratio:.{1 if ratio > 1 else 2}f}", memory]
 
 
 def main() -> None:
+    """Measure, and rewrite the tables of docs/performance.md."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds pascal-sentences/ and wikipedia/")
     parser.add_argument("--only", choices=TABLES, help="one part of the table")

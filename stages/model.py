@@ -1,7 +1,6 @@
 """The stage `model`."""
 
 from semalign.index.stored_model import write_model_record
-
 from semalign.lab.pipeline import paths
 from semalign.lab.pipeline.inputs import is_fitted
 from semalign.lab.pipeline.matrices import read_matrices

@@ -1,13 +1,11 @@
 """Runs the commands of docs/guide.md."""
 
-import json
 import re
 import shlex
 from pathlib import Path
 
-import numpy as np
 import tiny
-from projects import ROOT, draw_collection, draw_picture, read_rows, run, write_rows
+from projects import ROOT, read_rows, write_rows
 
 from semalign.cli import main
 from semalign.encoders.neural import NeuralImageEncoder

@@ -75,7 +75,8 @@ def _sweep(options: argparse.Namespace) -> None:
 
 def _seeds(options: argparse.Namespace) -> None:
     from semalign.lab.pipeline.experiments import read_experiments
-    from semalign.lab.report.experiments import seed_notes, seed_tables, shown, varied
+    from semalign.lab.report.experiments import seed_notes, seed_tables, varied
+    from semalign.lab.report.rows import shown
 
     for series in varied("seed", read_experiments()):
         heading = f"{series.title}; seeds {', '.join(map(shown, series.values))}\n"

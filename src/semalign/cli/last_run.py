@@ -9,15 +9,13 @@ from semalign.core.errors import InputError
 from semalign.core.features import MODALITIES
 from semalign.core.files import read_json
 from semalign.core.outputs import mark_stale
-from semalign.lab.evaluation.protocol import CAPTION_TASKS, TaskVectors
-from semalign.lab.evaluation.tables import class_rows
+from semalign.lab.evaluation.protocol import TaskVectors
 from semalign.lab.methods.tasks import Task
 from semalign.lab.pipeline import paths
-from semalign.lab.pipeline.inputs import read_catalogue
 from semalign.lab.pipeline.params import Params
-from semalign.lab.pipeline.results import read_classes, read_embeddings, read_results, read_truth
+from semalign.lab.pipeline.results import read_embeddings
 from semalign.lab.pipeline.run import require_up_to_date
-from semalign.lab.report.results import Findings, why_nothing_is_scored
+from semalign.lab.report.results import why_nothing_is_scored
 from semalign.lab.report.rows import read_rows
 
 REPORT_FOLDER = Path("report")
@@ -55,18 +53,6 @@ def scored_methods() -> list[str]:
         raise InputError(why_nothing_is_scored(read_json(paths.PROTOCOL)))
     methods = (row["method"] for row in rows if Task.named(row["task"]).relevance != "words")
     return list(dict.fromkeys(methods))
-
-
-def read_findings(params: Params) -> Findings:
-    # per_class.csv is not read, since it guards class names against spreadsheets.
-    per_class = class_rows(read_results(scored_methods()), read_truth().labels, read_classes())
-    results = read_rows(paths.RESULTS)
-    several = any(item.captions[1:] for item in read_catalogue())
-    joined = several and not any(row["task"] in CAPTION_TASKS for row in results)
-    facts = {"text_fraction": params.text_fraction, "joined_captions": joined}
-    return Findings(
-        facts | read_json(paths.PROTOCOL), results, read_rows(paths.COMPARISONS), list(per_class)
-    )
 
 
 def embeddings_of(names: list[str]) -> dict[str, dict[Task, TaskVectors]]:

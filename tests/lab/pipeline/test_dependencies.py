@@ -88,7 +88,9 @@ def test_a_stage_depends_on_all_the_code_that_it_calls(traces):
             if file.is_relative_to(ROOT / "src") or file.is_relative_to(ROOT / "stages")
         }
         assert any(file.parts[0] == "stages" for file in ours)
-        missed[one.stage.name] = unwatched(ours - {Path(runner.__file__).relative_to(ROOT)}, one.stage)
+        missed[one.stage.name] = unwatched(
+            ours - {Path(runner.__file__).relative_to(ROOT)}, one.stage
+        )
     assert {name: files for name, files in missed.items() if files} == {}
 
 

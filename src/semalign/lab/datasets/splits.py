@@ -1,4 +1,4 @@
-"""Which items train, which ask, and which are searched."""
+"""The split of a dataset into training items, queries and a gallery."""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple
@@ -52,9 +52,13 @@ class Splitter(Settings):
         classes: Sequence[str] = (),
         paired: Array | None = None,
     ) -> Split:
-        """`given` holds each item's split in the source: train, validation, test, database or "".
+        """Split the items, keeping each group of copies on one side of a drawn split.
 
-        Where there are no classes, the pictures that `paired` marks as captioned are scored.
+        Args:
+            labels: (n, L) indicators of the `classes`.
+            groups: (n,) equal for copies of one picture.
+            given: Each item's split in the source: train, validation, test, database or "".
+            paired: The mask of captioned pictures, which are scored where there are no classes.
         """
         kind = "labelled item" if labels.shape[1] else "captioned picture"
         if not labels.shape[1]:
@@ -62,16 +66,20 @@ class Splitter(Settings):
         if self.evaluate_on == "none" or not labels.any():
             return Split(np.arange(len(labels)), np.arange(0), np.arange(0))
         train, test = self._sides(labels, groups, given)
-        searched = {"test": test, "train": train, "database": given == "database"}[self.gallery]
-        usable = scored = labels.any(axis=1)
-        if unseen := self.unseen(classes):
+        gallery = {"test": test, "train": train, "database": given == "database"}[self.gallery]
+        labelled = labels.any(axis=1)
+        scored = labelled
+        unseen = self.unseen(classes)
+        if unseen:
             scored = labels[:, np.isin(classes, unseen)].any(axis=1)
             train = train & ~np.isin(groups, groups[scored])
-        parts = train & usable, test & scored, searched & scored
-        for name, part in zip(("train", self.evaluate_on, self.gallery), parts, strict=True):
+        queries = test & scored
+        gallery = gallery & scored
+        parts = [("train", train & labelled), (self.evaluate_on, queries), (self.gallery, gallery)]
+        for name, part in parts:
             if not part.any():
                 raise InputError(f"the {name} split has no {kind}")
-        return Split(*map(np.flatnonzero, (train, *parts[1:])))
+        return Split(np.flatnonzero(train), np.flatnonzero(queries), np.flatnonzero(gallery))
 
     def validating(self, given: Array) -> Array:
         """The mask of the source's validation items, if they are used as given."""
@@ -89,11 +97,13 @@ class Splitter(Settings):
 
     def unseen(self, classes: Sequence[str]) -> list[str]:
         """The names of the classes that are held out from training."""
-        if isinstance(wanted := self.unseen_classes, int):
+        wanted = self.unseen_classes
+        if isinstance(wanted, int):
             names = [classes[row] for row in sample_rows(len(classes), wanted, self.seed)]
         else:
             names = sorted(set(map(str, wanted)))
-        if unknown := [name for name in names if name not in classes]:
+        unknown = [name for name in names if name not in classes]
+        if unknown:
             raise InputError(
                 f"split.unseen_classes: {unknown[0]!r} is none of {', '.join(classes[:30])}"
             )
@@ -105,8 +115,9 @@ class Splitter(Settings):
         return names
 
     def _sides(self, labels: Array, groups: Array, given: Array) -> tuple[Array, Array]:
-        """The masks of the items that train and of those that ask."""
-        test, validation = given == "test", self.validating(given)
+        """The masks of the items that train and of the queries."""
+        test = given == "test"
+        validation = self.validating(given)
         given = np.where(given == "validation", "train", given)
         train = (given == "train") | ((given == "") & ~np.isin(groups, groups[test | validation]))
         if self.evaluate_on == "validation" and validation.any():
@@ -114,8 +125,9 @@ class Splitter(Settings):
         if not test.any():
             train, test = self._hold_out(train, labels, groups, self.test_fraction)
         elif self.redraw:
-            pool, usable = train | test | (given == ""), labels.any(axis=1)
-            share = (test & usable).sum() / max((pool & usable).sum(), 1)
+            pool = train | test | (given == "")
+            labelled = labels.any(axis=1)
+            share = (test & labelled).sum() / max((pool & labelled).sum(), 1)
             train, test = self._hold_out(pool, labels, groups, share)
         if self.evaluate_on == "validation":
             return self._hold_out(train, labels, groups, self.test_fraction)
@@ -124,6 +136,7 @@ class Splitter(Settings):
     def _hold_out(
         self, pool: Array, labels: Array, groups: Array, share: float
     ) -> tuple[Array, Array]:
+        """The masks of the rest of the pool, and of a stratified share of its groups."""
         drawn = draw(labels & pool[:, None], groups, share, self.seed)
         held = pool & np.isin(groups, groups[drawn])
         return pool & ~held, held

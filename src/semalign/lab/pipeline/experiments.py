@@ -80,7 +80,7 @@ def _read_experiment(name: str, commit: str, git: Any) -> Experiment:
         results=rows,
         comparisons=parse_rows(text(paths.COMPARISONS)),
         protocol=json.loads(text(paths.PROTOCOL) or "{}"),
-        commit=commit[:7],
+        commit=git.get_rev()[:7],  # An experiment's own commit is not pushed with the branch.
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from semalign.core.arrays import Array
 from semalign.lab.datasets.splits import Splitter
 from semalign.lab.pipeline.params import Params
+from semalign.media.likeness import PictureFile, copy_groups
 from semalign.sources.dataset import Dataset
 from semalign.sources.items import Item
 from semalign.sources.loading import load_dataset
@@ -64,4 +65,15 @@ def try_source(params: Params) -> None:
 
 
 def _groups(dataset: Dataset) -> Array:
-    return dataset.groups
+    """A number for each row, which identical pictures and re-saved or resized copies share."""
+    items = to_items(dataset)
+    rows = np.flatnonzero([bool(item.path) for item in items])
+    files = [
+        PictureFile(item.path, item.digest, item.perceptual_hash, item.kind)
+        for item in items
+        if item.path
+    ]
+    groups = dataset.groups.copy()
+    for copies in copy_groups(files):
+        groups[rows[copies]] = groups[rows[copies]].min()
+    return groups

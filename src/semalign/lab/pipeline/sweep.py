@@ -16,7 +16,8 @@ from semalign.lab.pipeline import paths
 from semalign.lab.pipeline.params import Params, flat, parse_yaml, read_yaml, value_at
 from semalign.lab.pipeline.results import left_out, read_results, table_rows
 from semalign.lab.pipeline.runner import Runner
-from semalign.lab.report.experiments import Experiment, Series, series_along, shown
+from semalign.lab.report.experiments import Experiment, Series, series_along
+from semalign.lab.report.rows import shown
 
 PATH_KEYS = r"source|outside\..+|own\.\w+\.file|neural_\w+\.model"
 TEST_KEYS = r"source|seed|\w+_fraction|evaluate_on|min_class_size|(ingest|split|evaluate)\..+"
