@@ -1,165 +1,149 @@
-"""`python -m benchmarks.million DATA`: how the work on an index grows, up to a million pictures.
+"""`python -m benchmarks.million DATA WORK`: searching a million pictures, beside FAISS's flat index.
 
-Each step runs in a process of its own, which prints its seconds and then what else it found.
+The index takes 16 GB in WORK, and is kept there for the next run. Each side runs in a process of
+its own, so that its memory can be measured.
 """
 
 import argparse
 import json
-import pickle
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import ROOT, Cost, Row, publish, run
+from benchmarks.harness import ROOT, Cost, publish, run
 from semalign import Searcher
+from semalign.index.folder import is_index
 from semalign.index.index import Index
+from semalign.index.vector_table import VectorTable
 
-SIZES = (10_000, 100_000, 1_000_000)
-WORDS = (
+CAPTION_WORDS = (
     *("a red bus", "baby", "sheep on a hill", "kitchen", "sailing boat", "man with a beard"),
     *("snow", "two dogs", "wine", "train at a station", "sofa", "sunset", "pizza", "helmet"),
-    *("a cat asleep", "airport", "flowers", "people at a table", "horse race", "computer"),
+    *("a cat asleep", "airport"),
 )
-UNSAID = (
+OTHER_WORDS = (
     *("omnibus", "feline", "jetliner", "settee", "stallion", "poultry", "foliage", "dusk"),
     *("nightlife", "seabird", "harbour", "peloton", "bovine", "spectacles", "farmland", "supper"),
 )
 """No caption holds these, so the vectors alone must find their pictures."""
-FILTERS = {"filtered": "folder=2003..2007"}
-EXAMPLES = range(7, 2007, 100)
-TITLES = {
-    "build": "Build from stored vectors",
-    "add": "Add ten pictures",
-    "open": "Open",
-    "picture": "Top 10 by picture",
-    "unsaid": "Top 10 by words that no caption holds",
-    "words": "Top 10 by words that captions teach",
-    "filtered": "The same, in 5 folders of 25",
-    "fit": "Fit `match`",
-    "duplicates": "`duplicates`",
+EXAMPLES = [f"2007/{number}.jpg" for number in range(7, 1607, 100)]
+FILTER = "folder=2003..2007"
+WORKLOADS: dict[str, list[dict[str, Any]]] = {
+    "By picture": [{"like": name} for name in EXAMPLES],
+    "By words that no caption holds": [{"text": text} for text in OTHER_WORDS],
+    "By words that captions teach": [{"text": text} for text in CAPTION_WORDS],
+    "By picture, in 5 folders of 25": [{"like": name, "where": FILTER} for name in EXAMPLES],
+    "By those words, in 5 folders of 25": [{"text": t, "where": FILTER} for t in CAPTION_WORDS],
 }
 
 
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    start = perf_counter()
-    found = work()
-    return perf_counter() - start, found
-
-
-def asked(calls: Sequence[Callable[[], Any]]) -> tuple[float, list[Any]]:
-    """The median time of three more rounds, and the answers."""
+def timed(calls: list[Callable[[], Any]]) -> dict[str, Any]:
+    """The answers of a first round, and the median time of two more."""
     answers = [call() for call in calls]
-    return median(timed(call)[0] for call in 3 * [*calls]), answers
+    times = []
+    for call in 2 * calls:
+        start = perf_counter()
+        call()
+        times.append(perf_counter() - start)
+    return {"seconds": median(times), "answers": answers}
 
 
-def texts_of(kind: str) -> Sequence[str]:
-    return UNSAID if kind == "unsaid" else WORDS
+def found_ids(searcher: Searcher, query: dict[str, Any]) -> list[str]:
+    return [result.id for result in searcher.search(**query)]
 
 
-def searches(folder: Path, kind: str) -> list[Callable[[], list[str]]]:
+def ours(folder: Path) -> dict[str, Any]:
     searcher = Searcher(folder)
-    queries = [{"text": text, "where": FILTERS.get(kind)} for text in texts_of(kind)]
-    if kind == "picture":
-        queries = [{"like": item.id} for item in searcher.index.catalogue.items(EXAMPLES)]
-    return [lambda q=q: [found.id for found in searcher.search(**q)] for q in queries]
+    return {
+        title: timed([partial(found_ids, searcher, query) for query in queries])
+        for title, queries in WORKLOADS.items()
+    }
 
 
-def exact(folder: Path, kind: str) -> tuple[float, list[list[str]]]:
-    """The same searches, with every vector scanned in place of its code."""
-    from semalign.index.segments.vectors import Vectors
+def exact(folder: Path) -> dict[str, Any]:
+    """The same searches, with every whole vector scanned in place of its code."""
+    opened = VectorTable.open
+    VectorTable.open = lambda stem: replace(opened(stem), codes=None)
+    searcher = Searcher(folder)
+    return {
+        title: [found_ids(searcher, query) for query in queries]
+        for title, queries in WORKLOADS.items()
+    }
 
-    opened = Vectors.open
-    Vectors.open = lambda stem: replace(opened(stem), codes=None)
-    return 0, [search() for search in searches(folder, kind)]
 
-
-def flat(folder: Path, kind: str) -> tuple[float, None]:
+def flat(folder: Path) -> dict[str, Any]:
     import faiss
 
     index = Index.read(folder)
     peer = faiss.IndexFlatIP(index.images.shape.values.shape[1])
-    for rows in np.array_split(np.arange(len(index)), 8):
+    for rows in np.array_split(np.arange(len(index)), 16):
         peer.add(index.images.features(rows).values)
-    bits = np.packbits(index.catalogue.where(FILTERS.get(kind)), bitorder="little")
-    options = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits)) if kind in FILTERS else None
-    pictures = index.images.features(np.array(EXAMPLES))
-    queries = pictures if kind == "picture" else index.model.text_features(texts_of(kind))
-    calls = [lambda q=q: peer.search(q[None], 10, params=options) for q in queries.values]
-    return asked(calls)[0], None
+
+    def search(vector: np.ndarray, options: Any) -> None:
+        peer.search(vector, 10, params=options)
+
+    bits = np.packbits(index.catalogue.where(FILTER), bitorder="little")
+    filtering = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits))
+    measured = {}
+    for title, queries in WORKLOADS.items():
+        calls = []
+        for query in queries:
+            if "like" in query:
+                features = index.images.features(np.array([index.catalogue.row(query["like"])]))
+            else:
+                features = index.encoders.text_features([query["text"]])
+            calls.append(partial(search, features.values, filtering if "where" in query else None))
+        measured[title] = timed(calls)
+    return measured
 
 
-def step(name: str, folder: Path, kind: str) -> tuple[float, Any]:
-    if name in ("build", "add"):
-        from benchmarks.crowd import build
-
-        items = pickle.loads(folder.with_suffix(".items").read_bytes())
-        if name == "build":
-            return timed(lambda: build(items[:-10], folder))
-        return timed(lambda: build(items, folder, Index.read(folder)))
-    if name == "open":
-        return timed(lambda: len(Searcher(folder).index))
-    if name == "fit":
-        from semalign.search.calibration import calibrated
-
-        return timed(lambda: bool(calibrated(replace(Index.read(folder), match=None), None)))
-    if name == "duplicates":
-        from semalign.search.duplicates import duplicate_groups
-
-        return timed(lambda: len(duplicate_groups(Index.read(folder))))
-    if name in ("exact", "flat"):
-        return {"exact": exact, "flat": flat}[name](folder, kind)
-    return asked(searches(folder, name))
+SIDES = {"ours": ours, "exact": exact, "flat": flat}
 
 
-def measured(name: str, folder: Path, kind: str = "") -> tuple[Cost, Any]:
-    cost = run(ROOT, sys.executable, "-m", "benchmarks.million", folder, "--step", name, kind)
-    seconds, found = json.loads(cost.output)
-    print(f"{folder.name} {name} {kind}: {seconds:.3g} s, {cost.gigabytes:.1f} GB", flush=True)
-    return replace(cost, seconds=seconds), found
-
-
-def rows(data: Path, work: Path, sizes: Sequence[int] = SIZES) -> Iterator[Row]:
-    """Publish the table of growth, and give the largest size's rows of the speed table."""
-    from benchmarks.crowd import Crowd
-
-    crowd, found = Crowd(data / "pascal-sentences"), {}
-    items = crowd.items(max(sizes))
-    crowd.store_vectors([item.digest for item in items])
-    for size in sizes:
-        (work / f"{size}.items").write_bytes(pickle.dumps(items[:size]))
-        found[size] = {name: measured(name, work / str(size)) for name in TITLES}
-    table = [
-        [title, *(f"{(c := found[n][name][0]).time}, {c.gigabytes:.1f} GB" for n in sizes)]
-        for name, title in TITLES.items()
-    ]
-    publish("performance.md", "growth", ["Work", *(f"{size:,}" for size in sizes)], table)
-    folder = work / str(max(sizes))
-    for kind in ("picture", "unsaid", "words", "filtered"):
-        (ours, answers), truth = found[max(sizes)][kind], measured("exact", folder, kind)[1]
-        recall = np.mean([np.isin(best, given) for best, given in zip(truth, answers, strict=True)])
-        title = f"{TITLES[kind]}, {max(sizes):,} pictures (recall {recall:.3f})"
-        yield title, "FAISS `IndexFlatIP`", ours, measured("flat", folder, kind)[0]
+def in_own_process(side: str, data: Path, work: Path) -> tuple[Cost, dict[str, Any]]:
+    cost = run(ROOT, sys.executable, "-m", "benchmarks.million", data, work, "--side", side)
+    return cost, json.loads(cost.output)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds pascal-sentences/")
-    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
-    parser.add_argument("--step", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("work", type=Path, help="the folder for the index")
+    parser.add_argument("--size", type=int, default=1_000_000)
+    parser.add_argument("--side", choices=SIDES, help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.step:
-        print(json.dumps(step(options.step[0], options.data, options.step[1])))
+    data = options.data.resolve()
+    work = options.work.resolve()
+    if not is_index(work):
+        from benchmarks.crowd import Crowd
+
+        Crowd(data / "pascal-sentences", options.size).write_index(work)
+    if options.side:
+        print(json.dumps(SIDES[options.side](work)))
         return
-    with TemporaryDirectory() as work:
-        for title, _, ours, peer in rows(options.data.resolve(), Path(work), options.sizes):
-            print(f"{title}: {peer.seconds / ours.seconds:.1f} times")
+
+    _, truth = in_own_process("exact", data, work)
+    our_cost, our_results = in_own_process("ours", data, work)
+    flat_cost, flat_results = in_own_process("flat", data, work)
+    table = []
+    for title in WORKLOADS:
+        pairs = zip(truth[title], our_results[title]["answers"], strict=True)
+        recall = np.mean([np.isin(best, found).mean() for best, found in pairs])
+        seconds = our_results[title]["seconds"]
+        peer = flat_results[title]["seconds"]
+        times = [f"{1000 * seconds:.0f} ms", f"{1000 * peer:.0f} ms", f"{peer / seconds:.1f}"]
+        table.append([title, *times, f"{recall:.3f}"])
+    memory = [f"{cost.gigabytes:.1f} GB" for cost in (our_cost, flat_cost)]
+    table.append(["Peak memory", *memory, "", ""])
+    header = ["Top 10 of a million", "Ours", "`IndexFlatIP`", "Times as fast", "Recall"]
+    publish("performance.md", "million", header, table)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,15 @@
-"""The row of the speed table for a folder in which nothing has changed."""
+"""`python -m benchmarks.rescan`: a folder in which nothing has changed, beside a bare `os.stat`."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image
 
-from benchmarks.crowd import Crowd
-from benchmarks.harness import Row, middle, run
-from semalign.core.digests import file_digest
+from benchmarks.harness import ROOT, middle, publish, run
 
+PICTURES = 20_000
 STAT_EACH = """
 import os, sys
 for folder, _, names in os.walk(sys.argv[1]):
@@ -19,16 +18,23 @@ for folder, _, names in os.walk(sys.argv[1]):
 """
 
 
-def rows(data: Path, work: Path, count: int = 100_000) -> Iterator[Row]:
-    """The pictures are tiny, and their vectors are put in the store beforehand."""
-    source, random = work / "unchanged", np.random.default_rng(0)
-    paths = [source / str(1900 + number % 100) / f"{number}.bmp" for number in range(count)]
-    for path in paths:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(random.integers(0, 256, (8, 8), np.uint8)).save(path)
-    Crowd(data / "pascal-sentences").store_vectors(list(map(file_digest, paths)))
-    commands = ("semalign", "index", source), (sys.executable, "-c", STAT_EACH, source)
-    run(work, *commands[0])
-    costs = [[run(work, *command) for command in commands] for _ in range(5)]
-    ours, peer = map(middle, zip(*costs, strict=True))
-    yield f"Rescan of {count:,} unchanged pictures", "A script with `os.stat` on each", ours, peer
+def main() -> None:
+    """A rescan opens no picture and no model, so these are tiny, under the tests' network."""
+    random = np.random.default_rng(0)
+    with TemporaryDirectory() as name:
+        work = Path(name)
+        source = work / "unchanged"
+        for number in range(PICTURES):
+            path = source / str(1900 + number % 100) / f"{number}.bmp"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(random.integers(0, 256, (8, 8), np.uint8)).save(path)
+        index = "semalign", "index", source, "--no-ocr"
+        run(work, *index, "--encoder", ROOT / "tests/tiny-siglip", SEMALIGN_HOME=work)
+        ours = middle([run(work, *index, SEMALIGN_HOME=work) for _ in range(5)])
+        peer = middle([run(work, sys.executable, "-c", STAT_EACH, source) for _ in range(5)])
+    row = [f"{PICTURES:,} unchanged pictures", ours.time, peer.time]
+    publish("performance.md", "rescan", ["Rescan", "`semalign index`", "`os.stat` on each"], [row])
+
+
+if __name__ == "__main__":
+    main()

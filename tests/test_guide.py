@@ -8,7 +8,7 @@ import tiny
 from projects import ROOT, read_rows, write_rows
 
 from semalign.cli import main
-from semalign.encoders.neural import NeuralImageEncoder
+from semalign.encoders.pretrained import DEFAULT_MODEL
 
 
 def commands(page):
@@ -18,7 +18,7 @@ def commands(page):
 
 def test_the_guide_leads_from_a_bare_folder_to_labels(tmp_path, tiny_model, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    default = Path(NeuralImageEncoder().model)  # A folder of that name comes before the hub.
+    default = Path(DEFAULT_MODEL)  # A folder of that name comes before the hub.
     default.parent.mkdir()
     default.symlink_to(tiny_model)
     drawn = tiny.draw_collection("photos/2019", 48, suffix="jpg")

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from semalign.core.arrays import Array, Matrix, dense, is_sparse
 from semalign.core.errors import InputError
-from semalign.core.files import read_tree, write_tree
 
 Kind = Literal["histogram", "sparse", "signed"]
 Modality = Literal["image", "text"]
@@ -83,13 +81,6 @@ class Features:
             return np.sqrt(self.values / np.where(totals > 0, totals, 1))
         norms = np.sqrt(self.values.multiply(self.values).sum(axis=1))
         return (self.values / np.where(norms > 0, norms, 1)[:, None]).tocsr()
-
-    def save(self, path: Path) -> None:
-        write_tree(path, vars(self))
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        return cls(**read_tree(path))
 
 
 def stacked(pieces: Sequence[Features]) -> Features:

@@ -28,7 +28,7 @@ from semalign.index.encoders import Encoders
 from semalign.index.folder import claimed, is_index, tidy
 from semalign.index.header import HEADER, Header, seen_from
 from semalign.index.index import Index, read_header, read_segments
-from semalign.index.printed_text import read_printed_text
+from semalign.index.printed_text import forget_printed_text, read_printed_text
 from semalign.index.storing import OnProgress, count_changes, has_vectors_of, store_items
 from semalign.index.vocabulary import vocabulary_digest
 from semalign.media import thumbnails
@@ -113,7 +113,7 @@ class _Update:
         if self.reads_text and not self.index.sources[0].header.has_printed_text:
             self._read_printed_text(old)
         if old and self.index is not old:
-            _forget_thumbnails(old, self.index)
+            _forget_deleted(old, self.index)
         tidy(self.folder, self.index.sources[0].header)
         changes["encoded"] = self.encoded
         return _counts(self.index, changes)
@@ -297,8 +297,8 @@ def _printed_texts(index: Index | None) -> dict[str, str]:
     return {digest: printed for digest, printed in fields if printed}
 
 
-def _forget_thumbnails(old: Index, new: Index) -> None:
-    """Remove those of pictures that have gone, unless another index still shows them."""
+def _forget_deleted(old: Index, new: Index) -> None:
+    """Remove the thumbnails and text of pictures that have gone, unless another index has them."""
     gone = set(old.catalogue.digests()) - set(new.catalogue.digests())
     for folder in (data_folder() / "indexes").glob("*") if gone else ():
         with suppress(InputError, OSError):
@@ -306,6 +306,7 @@ def _forget_thumbnails(old: Index, new: Index) -> None:
             catalogue = Index.over(segments, Encoders(), folder, header).catalogue
             gone -= {item.digest for item in catalogue.stored_items(catalogue.rows_of(gone))}
     thumbnails.forget(sorted(gone))
+    forget_printed_text(sorted(gone))
 
 
 def _counts(index: Index, changes: Counter[str]) -> Counter[str]:
