@@ -1,72 +1,114 @@
-"""Encoded collections, of which a benchmark shows only some captions and labels."""
+"""Public collections whose every object is known, each split into fitting and test pictures."""
 
-from collections.abc import Container, Sequence
-from dataclasses import dataclass
+import csv
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from semalign.core.arrays import Array
-from semalign.core.features import Features
-from semalign.core.home import cache_folder
-from semalign.index.index import Index
-from semalign.index.model import Model
-from semalign.index.teaching import untaught_model
-from semalign.search.scoring import Trial, shown_index
-from semalign.sources.items import Item
-from semalign.sources.loading import read_collection
-from semalign.sources.options import SourceOptions
+from semalign.core.arrays import Array, sample_rows
 
-
-@cache
-def pretrained() -> Model:
-    return untaught_model(None, cache_folder() / "benchmark-model")
+SHOWS, LACKS, UNCLEAR = 1, 0, -1
+LEAST_SHARE = 0.01
+"""A COCO object that covers less of its picture leaves it unclear whether the picture shows it."""
+PASCAL_NAMES = {"diningtable": "dining table", "pottedplant": "potted plant", "tvmonitor": "tv monitor"}
 
 
 @dataclass(frozen=True, eq=False)
-class Pictures:
-    items: list[Item]
-    image: Features
+class PictureSet:
+    """Pictures, and what they show.
 
-    @classmethod
-    def of(cls, items: list[Item]) -> "Pictures":
-        return cls(items, pretrained().encoder("image").transform([item.path for item in items]))
+    Attributes:
+        truth: For each kind of object, (n,) of `SHOWS`, `LACKS` and `UNCLEAR`.
+        classes: (n,) the one class that each picture is filed under, or "".
+        is_for_fitting: (n,) whether the model's numbers are fitted on the picture.
+    """
 
-    @classmethod
-    def read(cls, source: Path) -> "Pictures":
-        return cls.of(read_collection(source, SourceOptions()).items)
+    paths: Array
+    captions: list[tuple[str, ...]]
+    truth: dict[str, Array]
+    classes: Array
+    is_for_fitting: Array
 
-    @property
-    def labels(self) -> Array:
-        return np.array([item.labels[0] for item in self.items])
+    def __len__(self) -> int:
+        return len(self.paths)
 
-    @property
-    def is_test(self) -> Array:
-        return np.array([item.split == "test" for item in self.items])
+    def only(self, mask: Array) -> "PictureSet":
+        """Some of the pictures."""
+        return replace(
+            self,
+            paths=self.paths[mask],
+            captions=[self.captions[row] for row in np.flatnonzero(mask)],
+            truth={name: shows[mask] for name, shows in self.truth.items()},
+            classes=self.classes[mask],
+            is_for_fitting=self.is_for_fitting[mask],
+        )
 
-    def only(self, rows: Array) -> "Pictures":
-        return Pictures([self.items[row] for row in rows], self.image[rows])
 
-    def showing(self, texts: dict[int, Sequence[str]], labelled: Container[int] = ()) -> Index:
-        captions = [texts.get(row, ()) for row in range(len(self.items))]
-        labels = [item.labels if row in labelled else () for row, item in enumerate(self.items)]
-        return shown_index(captions, labels, self.image, pretrained())
+@cache
+def coco(data: Path) -> PictureSet:
+    """1,426 pictures with 80 kinds of object. A random half is for fitting."""
+    folder = data / "coco-objects"
+    captions = defaultdict(list)
+    for line in _table(folder / "captions.csv"):
+        captions[line["image"]].append(line["text"])
+    rows = {image: row for row, image in enumerate(sorted(captions))}
+    truth = defaultdict(lambda: np.full(len(rows), LACKS))
+    for line in sorted(_table(folder / "objects.csv"), key=lambda line: float(line["share"])):
+        is_large = float(line["share"]) >= LEAST_SHARE
+        truth[line["object"]][rows[line["image"]]] = SHOWS if is_large else UNCLEAR
+    return PictureSet(
+        paths=np.array([str(folder / image) for image in rows]),
+        captions=[tuple(captions[image]) for image in rows],
+        truth=dict(sorted(truth.items())),
+        classes=np.full(len(rows), ""),
+        is_for_fitting=_random_mask(len(rows), len(rows) // 2),
+    )
 
-    def order(self, seed: int) -> Array:
-        return np.random.default_rng(seed).permutation(len(self.items))
 
-    def examples(self, count: int, seed: int) -> set[int]:
-        """So many pictures of each class, and no test picture."""
-        order, labels = self.order(seed), self.labels
-        order = order[~self.is_test[order]]
-        return {row for name in set(labels) for row in order[labels[order] == name][:count]}
+@cache
+def pascal(data: Path) -> PictureSet:
+    """1,000 pictures with 20 kinds of object. A random 700 are for fitting."""
+    lines = _table(data / "pascal-multilabel.csv")
+    from semalign import load_dataset
 
-    def trial(self, gallery: Array, limits: tuple[int, int]) -> Trial:
-        return Trial.of([item.captions for item in self.items], np.sort(gallery), limits)
+    entries = load_dataset(data / "pascal-sentences").entries
+    captions = {Path(entry.path).name: entry.texts for entry in entries}
+    objects = [[PASCAL_NAMES.get(name, name) for name in line["label"].split("|")] for line in lines]
+    folders = [Path(line["image"]).parent.name for line in lines]
+    classes = np.array([PASCAL_NAMES.get(name, name) for name in folders])
+    return PictureSet(
+        paths=np.array([str(data / line["image"]) for line in lines]),
+        captions=[tuple(captions[Path(line["image"]).name]) for line in lines],
+        truth={
+            name: np.array([SHOWS if name in shown else LACKS for shown in objects])
+            for name in sorted(set(classes.tolist()))
+        },
+        classes=classes,
+        is_for_fitting=_random_mask(len(lines), 700),
+    )
 
-    def class_trial(self, gallery: Array) -> Trial:
-        """Each class name is a query."""
-        names, gallery = sorted({n for item in self.items for n in item.labels}), np.sort(gallery)
-        relevant = np.array([[n in self.items[row].labels for row in gallery] for n in names])
-        return Trial([name.replace("-", " ") for name in names], gallery, relevant)
+
+@cache
+def groceries(data: Path) -> PictureSet:
+    """1,296 pictures of 81 products. The 810 training pictures are for fitting."""
+    paths = sorted((data / "groceries").glob("*/*/*.jpg"))
+    classes = np.array([path.parent.name.replace("-", " ").lower() for path in paths])
+    return PictureSet(
+        paths=np.array([str(path) for path in paths]),
+        captions=[()] * len(paths),
+        truth={name: np.where(classes == name, SHOWS, LACKS) for name in sorted(set(classes.tolist()))},
+        classes=classes,
+        is_for_fitting=np.array([path.parts[-3] == "train" for path in paths]),
+    )
+
+
+def _table(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def _random_mask(count: int, chosen: int) -> Array:
+    return np.isin(np.arange(count), sample_rows(count, chosen, seed=0))

@@ -1,25 +1,32 @@
-"""Where a list of results should end."""
+"""Where a list of results should end: at the best expected F1.
+
+If the items match independently with probabilities p, the F1 of the first k is about
+
+    F(k) = 2 Σ(first k) p / (k + Σ p).
+
+One more item raises F just when its p exceeds F / 2, so the best list is all the items above a
+threshold (Lipton, Elkan and Narayanaswamy 2014, "Optimal thresholding of classifiers to maximize
+F1 measure"). A filter or a page can then apply that threshold to any part of the collection.
+"""
 
 import numpy as np
 
 from semalign.core.arrays import Array
 
-LEAST_CHANCE = 0.05
 
+def match_threshold(probabilities: Array, counts: Array | None = None) -> float:
+    """The probability that an item must exceed to be in the list of the best expected F1.
 
-def likely_count(probabilities: Array, counts: Array | None = None, absence: float = 0) -> int:
-    """The k of the best expected F1, `2 Σ(top k) p / (k + Σ p)`; 0 if no item is likely at all.
+    Args:
+        counts: How many items each probability stands for, where some are only a sample.
 
-    Each probability may stand for several items, as `counts` says. An empty list is wholly
-    right if nothing fits, so its expected F1 is the chance of that, `absence`.
-
-    >>> likely_count(np.array([0.1, 0.9, 0.6, 0.1])), likely_count(np.array([0.02, 0.01]))
-    (2, 0)
+    >>> round(match_threshold(np.array([0.1, 0.9, 0.6, 0.1])), 2)
+    0.41
     """
-    if probabilities.max(initial=0) < LEAST_CHANCE:
-        return 0
+    if counts is None:
+        counts = np.ones(len(probabilities))
     order = np.argsort(-probabilities)
-    sizes = np.ones(len(order)) if counts is None else counts[order]
-    found, taken = (probabilities[order] * sizes).cumsum(), sizes.cumsum()
-    expected = 2 * found / (taken + found[-1])
-    return round(taken[expected.argmax()]) if expected.max() > absence else 0
+    listed = np.cumsum(counts[order])
+    right = np.cumsum(counts[order] * probabilities[order])
+    expected_f1 = 2 * right / (listed + counts @ probabilities)
+    return float(expected_f1.max(initial=0) / 2)

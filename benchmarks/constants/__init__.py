@@ -1,1 +1,0 @@
-"""How the constants of `match` and of suggested labels are chosen, on training pictures alone."""

@@ -1,0 +1,83 @@
+"""Every number that shapes a probability. An index stores none of them.
+
+`python -m benchmarks.fit_relevance DATA` fits those in numbers.json. The others are set by hand.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from semalign.core.arrays import Array
+
+FILE = Path(__file__).with_name("numbers.json")
+
+CALIBRATED_MODELS = ("google/siglip2-base-patch16-224",)
+"""The encoders for which the fitted numbers are known to give true probabilities."""
+
+CAPTION_FLOOR = 0.95
+"""An item whose caption or label holds every word is at least this likely, and no other is."""
+TEXT_FLOOR = 0.5
+"""The same for printed text and places: "turkey" may or may not mean the country."""
+NAME_FLOOR = 0.45
+"""The same for names of files and folders, which must stay below pictures that are likely."""
+PARTIAL_LIFT = 3.0
+"""Log odds for holding a share of the words, times that share. The picture must show the rest."""
+MARK_PULL = 0.25
+"""Log odds to a standard deviation of likeness to the liked items. The learner alone would make
+nothing of a liked picture that it was already sure of."""
+TEXT_PULL = 1.3
+"""The same for a caption's likeness to the query, so that one three deviations out is likely."""
+BASE_LOG_ODDS = -4.0
+"""Of an item about which nothing is known: a typical word fits one picture in fifty."""
+MOMENT_PENALTY = 0.5
+"""A video's odds are its best moment's, over this power of the number of moments. Independent
+moments would call for 1, and identical ones for 0."""
+
+
+@dataclass(frozen=True)
+class Network:
+    """Log odds from a few features. With one layer it is a logistic regression."""
+
+    weights: list[Array]
+    biases: list[Array]
+
+    def __call__(self, features: Array) -> Array:
+        """(n,) from (n, features), through hidden layers of tanh units."""
+        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            features = np.tanh(features @ weights + biases)
+        return (features @ self.weights[-1] + self.biases[-1])[:, 0]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The numbers that are fitted by likelihood.
+
+    Attributes:
+        shows: That a picture shows the words, given that some picture does.
+        present: That some picture does.
+        alike: That a picture belongs with those that hold the words.
+        known: That the encoder understands the words as the user means them.
+        variance, locality: Of the learner's kernel.
+        silence: The log likelihood ratio of a caption that does not hold the words.
+    """
+
+    shows: Network
+    present: Network
+    alike: Network
+    known: Network
+    variance: float
+    locality: float
+    silence: float
+
+
+@cache
+def fitted() -> Fitted:
+    """The numbers in `FILE`."""
+    stored = json.loads(FILE.read_text(encoding="utf-8"))
+    for name, value in stored.items():
+        if isinstance(value, dict):
+            stored[name] = Network(**{key: list(map(np.array, value[key])) for key in value})
+    return Fitted(**stored)
