@@ -1,25 +1,29 @@
 """`python -m benchmarks.comparison DATASET SOURCE`: all methods on the same five splits."""
 
-from collections import Counter
-
 from benchmarks.harness import publish
-from benchmarks.results import CROSS, I2I, code, command_line
+from benchmarks.results import code, command_line
 from benchmarks.runs import Plan, Runs
 from semalign.core.arrays import Array
 from semalign.core.features import MODALITIES
 from semalign.lab.evaluation.statistics import corrected_t_test
+from semalign.lab.methods.tasks import Task
 
 SPLITS = 5
+DIRECTIONS = (Task.IMAGE_TO_TEXT, Task.TEXT_TO_IMAGE)
+SIGLIP, SIGLIP_2 = (
+    " ".join(f"neural_{side}.model=google/{model}-base-patch16-224" for side in MODALITIES)
+    for model in ("siglip", "siglip2")
+)
 DATASETS = {  # Options, and the ratio of test items to training items.
-    "neural": ("image_encoder=neural text_encoder=neural test_fraction=0.2", 200 / 800),
+    "neural": (f"image_encoder=neural text_encoder=neural {SIGLIP} test_fraction=0.2", 200 / 800),
     "wikipedia": ("split.redraw=true", 693 / 2173),
 }
 FOLDS_CHOOSE = "similarity=[dot,kl,correlation]"
-KERNEL, NAMES = "classifier=kernel", "class_names=true"
+KERNEL = "classifier=kernel"
+NAMES = "class_names=true"
 SOFT = f"{KERNEL} kernel.soft_targets=0.5"
 CLASSIFIERS = ["", KERNEL, NAMES, f"{KERNEL} {NAMES}"]
 VALIDATION = "evaluate_on=validation"
-LARGER = " ".join(f"neural_{side}.model=google/siglip2-base-patch16-224" for side in MODALITIES)
 
 RIVALS = ["cca", "dcca", "ma", "pfar", "acmr", "dscmr", "clip4cmr", "mlp", "scm", "sm"]
 BY_PICTURE = ["qbse", "text_swap", "ris", "posterior"]
@@ -27,6 +31,7 @@ WEIGHTS = ["posterior.weight=2", "posterior.weight=4"]
 
 
 def between_modalities(name: str) -> Plan:
+    """The methods to score between images and texts, under each setting."""
     if name == "wikipedia":
         return {"": [*RIVALS, "posterior"], KERNEL: ["sm", "posterior"], SOFT: ["posterior"]}
     return {
@@ -42,69 +47,67 @@ def publish_between(name: str, runs: Runs) -> None:
     rows = []
     for options, methods in between_modalities(name).items():
         for method in methods:
-            ours = {SOFT: KERNEL}.get(options, "") if method == "posterior" else options
-            gaps = runs.values(options, method, *CROSS) - runs.values(ours, "posterior", *CROSS)
-            rows.append(
-                [f"`{method}`", code(options) if options else "", chosen(runs, options, method)]
-                + [runs.cell(options, method, *tasks) for tasks in (CROSS[:1], CROSS[1:], CROSS)]
-                + ["" if (options, method) == ("", "posterior") else tested(name, gaps)]
-                + [
-                    f"{runs.values(options, method, task, measure='own_pair_at_1').mean():.3f}"
-                    for task in CROSS * (name == "neural")
-                ]
-            )
-    header = ["Method", "Options", "Chosen", "Image query", "Text query", "Mean", "Difference"]
-    header += ["Own text first", "Own image first"] * (name == "neural")
-    publish("results.md", f"{name} comparison", header, rows)
+            against = options
+            if method == "posterior":
+                against = KERNEL if options == SOFT else ""
+            gaps = runs.values(options, method, *DIRECTIONS)
+            gaps -= runs.values(against, "posterior", *DIRECTIONS)
+            row = [code(f"{method} {options}".strip()), both_directions(runs, options, method)]
+            row += [runs.cell(options, method, *DIRECTIONS), tested(name, gaps)]
+            if name == "neural":
+                row.append(both_directions(runs, options, method, "own_pair_at_1"))
+            rows.append(row)
+    header = ["Method", "Image/text query", "Mean", "Difference (p)", "Own pair first"]
+    publish("results.md", f"{name} comparison", header[: len(rows[0])], rows)
 
 
 def publish_by_picture(name: str, runs: Runs) -> None:
+    """Search by picture under each classifier, tested against `posterior`."""
     rows = []
     for method in BY_PICTURE:
-        rows.append([f"`{method}`"])
+        row = [f"`{method}`"]
         for options in (FOLDS_CHOOSE, f"{KERNEL} {FOLDS_CHOOSE}"):
-            gaps = runs.values(options, method, I2I) - runs.values(options, "posterior", I2I)
-            rows[-1].append(runs.cell(options, method, I2I))
-            rival = [chosen(runs, options, method), tested(name, gaps)]
-            rows[-1] += ["", ""] if method == "posterior" else rival
-    header = [title for c in ("`logistic`", "`kernel`") for title in (c, "Chosen", "Difference")]
-    publish("results.md", f"{name} by picture", ["Method", *header], rows)
+            gaps = runs.values(options, method, Task.IMAGE_TO_IMAGE)
+            gaps -= runs.values(options, "posterior", Task.IMAGE_TO_IMAGE)
+            row += [runs.cell(options, method, Task.IMAGE_TO_IMAGE), tested(name, gaps)]
+        rows.append(row)
+    header = ["Method", "`logistic`", "Difference (p)", "`kernel`", "Difference (p)"]
+    publish("results.md", f"{name} by picture", header, rows)
 
 
 def publish_options(runs: Runs) -> None:
+    """The validation scores by which `posterior`'s options were chosen."""
     rows = [
-        [code(options), runs.cell(f"{VALIDATION} {options}", "posterior", *CROSS)]
+        [code(options), runs.cell(f"{VALIDATION} {options}", "posterior", *DIRECTIONS)]
         for options in CLASSIFIERS
     ]
     publish("results.md", "neural options", ["Options", "Mean mAP on validation"], rows)
 
 
 def publish_larger(runs: Runs) -> None:
+    """What SigLIP 2 gains over SigLIP."""
     rows = [("zero_shot", ""), ("mlp", ""), ("posterior", ""), ("posterior", CLASSIFIERS[-1])]
     lines = []
     for method, options in rows:
-        larger = f"{LARGER} {options}"
-        gaps = runs.values(larger, method, *CROSS) - runs.values(options, method, *CROSS)
-        mean = runs.cell(larger, method, *CROSS)
+        larger = f"{SIGLIP_2} {options}"
+        gaps = runs.values(larger, method, *DIRECTIONS) - runs.values(options, method, *DIRECTIONS)
+        mean = runs.cell(larger, method, *DIRECTIONS)
         lines.append([f"`{method}`", code(options), mean, tested("neural", gaps)])
-    publish("results.md", "neural larger", ["Method", "Options", "Mean", "Gain"], lines)
+    publish("results.md", "neural larger", ["Method", "Options", "Mean", "Gain (p)"], lines)
 
 
-def chosen(runs: Runs, options: str, method: str) -> str:
-    """The distance or weight that training folds chose most often."""
-    settings = runs.choices(options, method)
-    names = ["distance", "similarity"]
-    if method == "posterior" and "neural" in runs.options and options not in WEIGHTS:
-        names.append("weight")
-    picks = Counter(setting[name] for setting in settings for name in names if name in setting)
-    return "".join(f"`{pick}` ({count})" for pick, count in picks.most_common(1))
+def both_directions(runs: Runs, options: str, method: str, measure: str = "map") -> str:
+    """The mean of a measure for image queries, and then for text queries."""
+    means = (runs.values(options, method, task, measure=measure).mean() for task in DIRECTIONS)
+    return "/".join(f"{mean:.3f}" for mean in means)
 
 
 def tested(name: str, gaps: Array) -> str:
+    """The mean of the splits' differences, with the corrected t-test's p-value."""
     if abs(gaps).max() < 1e-9:
-        return "none"
+        return ""
     p = corrected_t_test(gaps, DATASETS[name][1])
-    return f"{gaps.mean():+.3f} ({'p < 0.001' if p < 0.001 else f'p = {p:.3f}'})"
+    return f"{gaps.mean():+.3f} ({'<0.001' if p < 0.001 else f'{p:.3f}'})"
 
 
 def plan(name: str) -> Plan:
@@ -118,6 +121,7 @@ def plan(name: str) -> Plan:
 
 
 def main() -> None:
+    """Run one dataset under every setting, and rewrite its tables."""
     name, source, work = command_line(__doc__, list(DATASETS))
     runs = Runs(work / f"{name}-splits", source, SPLITS, DATASETS[name][0])
     runs.complete(plan(name))

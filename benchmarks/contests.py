@@ -15,10 +15,10 @@ import numpy as np
 
 from benchmarks.harness import ROOT, Row, run
 from semalign import RIS, load_dataset
-from semalign.core.files import read_tree
 
 Calls = tuple[Callable[[], object], Callable[[], object]]
-REPEATS, PATIENCE = 15, 10
+REPEATS = 15
+PATIENCE = 10
 """The median is over 15 calls, or as many as start within 10 seconds; at least one."""
 CONTESTS = {
     "sift": ("Dense SIFT, 200 Pascal images", "`cv2.SIFT.compute`, same grid"),
@@ -37,11 +37,13 @@ def rows(data: Path, work: Path) -> Iterator[Row]:
 
 
 def sift(data: Path, project: Path) -> Calls:
+    """Our pooled dense SIFT against OpenCV's, on the same grid."""
     from semalign.encoders.workers import Workers
     from semalign.lab.features.sift import DenseSift
+    from semalign.media.decoding import decode
 
     paths = sorted(map(str, (data / "pascal-sentences").glob("*/*.jpg")))[::5]
-    images = [DenseSift().read(path) for path in paths]
+    images = [DenseSift().shrink(decode(path)) for path in paths]
 
     def describe(sift: DenseSift) -> list[int]:
         return list(Workers().map(lambda image: len(sift.describe(image)), images, "sift"))
@@ -50,6 +52,7 @@ def sift(data: Path, project: Path) -> Calls:
 
 
 def pfar_solve(data: Path, project: Path) -> Calls:
+    """Conjugate gradients on all columns at once against SciPy's, column by column."""
     from scipy.sparse import block_diag
     from scipy.sparse.linalg import cg
 
@@ -72,6 +75,7 @@ def pfar_solve(data: Path, project: Path) -> Calls:
 
 
 def mean_average_precision(data: Path, project: Path) -> Calls:
+    """Our tie-aware AP against scikit-learn's."""
     from sklearn.metrics import average_precision_score
 
     from semalign.evaluation import average_precision
@@ -87,13 +91,15 @@ def mean_average_precision(data: Path, project: Path) -> Calls:
 
 
 def ris_on_pascal(data: Path, project: Path) -> Calls:
-    smns = [read_tree(project / f"data/smn/{side}.npz")["training"] for side in ("image", "text")]
-    labels = read_tree(project / "data/split/training.npz")["labels"]
+    """ADMM against quadprog."""
+    smns = [np.load(project / f"data/smn/{side}.npz")["training_smn"] for side in ("image", "text")]
+    labels = np.load(project / "data/split/training.npz")["labels"]
     admm, quadprog = RIS(solver="admm"), RIS(solver="quadprog")
     return lambda: admm.fit(*smns, labels), lambda: quadprog.fit(*smns, labels)
 
 
 def median_seconds(call: Callable[[], object]) -> float:
+    """The median time of a call."""
     times: list[float] = []
     while len(times) < REPEATS and sum(times) < PATIENCE:
         start = perf_counter()

@@ -1,96 +1,100 @@
 """`python -m benchmarks.results DATASET SOURCE`: the papers' tables, and what each part adds."""
 
 import argparse
+import json
 from pathlib import Path
 
 from benchmarks.harness import ROOT, publish
-from benchmarks.runs import Plan, Runs
+from benchmarks.runs import Runs
+from semalign.lab.methods.tasks import ITEM_TASKS, Task
+from semalign.lab.pipeline.params import flat, read_yaml
+from semalign.lab.report.published import PAPERS
+from semalign.lab.report.reproduction import PROTOCOLS
 
-I2I, I2T, T2I = TASKS = "image_to_image", "image_to_text", "text_to_image"
-CROSS = I2T, T2I
-TITLES = {I2I: "image → image", I2T: "image → text", T2I: "text → image"}
-METHODS = {
-    I2I: [
-        "random",
-        "qbse",
-        "dt_symm",
-        "dt_asymm",
-        "gfk",
-        "mmdt",
-        "tti",
-        "text_swap",
-        "ris",
-        "posterior",
-    ],
-    I2T: ["random", "cca", "sm", "scm", "mcu", "ma", "pfar", "posterior"],
-}
-METHODS[T2I] = METHODS[I2T]
+DATASETS = {"wikipedia": "Wikipedia", "pascal": "Pascal Sentences", "multilabel": ""}
+"""Each with its name among the published figures."""
+AS_WRITTEN = "sharpening=1 ris.text_pull=0"
+"""Takes our two additions out of the RIS paper's protocol."""
+SHARPENED = ("ris", "tti", "mmdt", "qbse")
 
-# Table 3 of the RIS paper, and Table 2 of the PFAR paper; in the order of METHODS.
-PUBLISHED = {
-    "wikipedia": {
-        I2I: [0.1, 0.155, 0.153, 0.152, 0.155, 0.155, 0.323, None, 0.356, None],
-        I2T: [0.118, 0.246, None, 0.274, 0.287, 0.262, 0.298, None],
-        T2I: [0.118, 0.196, None, 0.225, 0.224, 0.225, 0.273, None],
-    },
-    "pascal": {I2I: [0.05, 0.114, 0.101, 0.118, 0.131, 0.115, 0.220, None, 0.224, None]},
-}
-
-LITERAL = """
-    similarity=kl rho=0 out_of_fold=false transductive=true ris.weights=logistic
-    pfar.distance=correlation pfar.extension=average pfar.components=null
-    pfar.image_mu1=[0.01,0.1,1] pfar.text_mu1=[0.01,0.1,1]
-    ma.distance=correlation ma.components=null mcu.distance=correlation
-    cca.ridge=1e-6 cca.components=9 cca.distance=cosine
-    scm.ridge=1e-6 scm.components=9 scm.distance=cosine
-    sm.distance=cosine gfk.distance=euclidean gfk.dimensions=[2,3,4] dt_symm.distance=euclidean"""
-
+ABLATED = ["qbse", "ris", "posterior"]
 STEPS = [
-    "similarity=kl out_of_fold=false",
+    "",
     "similarity=kl",
     "out_of_fold=false",
-    "",
     "text_fraction=0.5",
     "text_fraction=0",
     "classifier=kernel",
 ]
 WORDS = "classifier=kernel text_encoder=tfidf"
 COLOURS = f"{WORDS} image_features.bands=3 image_features.colour=0.25"
-RAW_STEPS = [WORDS, COLOURS, f"{COLOURS} kernel.soft_targets=0.5"]
+STEPS_BY_DATASET = {
+    "wikipedia": STEPS,
+    "pascal": [*STEPS, WORDS, COLOURS, f"{COLOURS} kernel.soft_targets=0.5"],
+    "multilabel": [""],
+}
 
 
 def code(options: str) -> str:
-    return " ".join(f"`{option}`" for option in options.split()) or "Defaults"
+    """Options as a table's cell."""
+    return f"`{options}`" if options else "Defaults"
 
 
-def steps(name: str) -> list[str]:
-    return {"multilabel": [""], "wikipedia": STEPS, "pascal": STEPS + RAW_STEPS}[name]
+def protocol_options(paper: str) -> str:
+    """A paper's parameter file, as the options that `Runs` takes."""
+    values = flat(read_yaml(PROTOCOLS / f"{paper}.yaml"))
+    del values["baselines"]
+    return " ".join(f"{key}={_typed(value)}" for key, value in values.items())
 
 
-def plan(name: str) -> Plan:
-    settings = {step: ["qbse", "ris", "posterior"] for step in steps(name)}
-    methods = [method for task in PUBLISHED.get(name, ()) for method in METHODS[task]]
-    return settings | {"": [*settings[""], *methods], LITERAL: methods}
+def _typed(value: object) -> str:
+    # PyYAML would read 1e-06 as a string.
+    return f"{value:f}" if isinstance(value, float) else json.dumps(value, separators=(",", ":"))
 
 
-def papers(name: str, runs: Runs) -> None:
-    rows = [
-        [TITLES[task], f"`{method}`", f"{published:.3f}" if published else ""]
-        + [runs.cell(options, method, task) for options in (LITERAL, "")]
-        for task, figures in PUBLISHED[name].items()
-        for method, published in zip(METHODS[task], figures, strict=True)
-    ]
-    publish("results.md", name, ["Task", "Method", "Published", "Paper-literal", "Default"], rows)
+def publish_ris(dataset: str, runs: Runs) -> None:
+    """The RIS paper's table: under its protocol with and without our additions, and by default."""
+    task = Task.IMAGE_TO_IMAGE
+    paper = PAPERS["ris"]
+    protocol = protocol_options("ris")
+    rows = []
+    for method, published in zip(
+        paper.methods, paper.figures[DATASETS[dataset]][task], strict=True
+    ):
+        as_written = f"{protocol} {AS_WRITTEN}" if method in SHARPENED else protocol
+        cells = [runs.cell(options, method, task) for options in (protocol, as_written, "")]
+        rows.append([f"`{method}`", f"{published:.3f}", *cells])
+    header = ["Method", "Published", "`reproduce`", "As written", "Defaults"]
+    publish("results.md", f"ris on {dataset}", header, rows)
 
 
-def ablation(name: str, runs: Runs) -> None:
-    columns = [("qbse", I2I), ("ris", I2I), *(("posterior", task) for task in TASKS)]
-    rows = [[code(step), *(runs.cell(step, *column) for column in columns)] for step in steps(name)]
-    header = ["Options", "`qbse`", "`ris`", *(f"`posterior`, {TITLES[task]}" for task in TASKS)]
-    publish("results.md", f"{name} ablation", header, rows)
+def publish_pfar(runs: Runs) -> None:
+    """The PFAR paper's table. A cell is the image query's mAP, and then the text query's."""
+    paper = PAPERS["pfar"]
+    rows = []
+    for position, method in enumerate(paper.methods):
+        published = [f"{paper.figures['Wikipedia'][task][position]:.3f}" for task in paper.tasks]
+        ours = [
+            [runs.cell(options, method, task) for task in paper.tasks]
+            for options in (protocol_options("pfar"), "")
+        ]
+        rows.append([f"`{method}`", *("/".join(cells) for cells in (published, *ours))])
+    publish("results.md", "pfar", ["Method", "Published", "`reproduce`", "Defaults"], rows)
+
+
+def publish_ablation(dataset: str, runs: Runs) -> None:
+    """The mean mAP of three methods under each step's options."""
+    rows = []
+    for step in STEPS_BY_DATASET[dataset]:
+        by_picture = [runs.values(step, method, Task.IMAGE_TO_IMAGE) for method in ABLATED]
+        across = [runs.values(step, "posterior", task) for task in ITEM_TASKS if task.crosses]
+        rows.append([code(step), *(f"{values.mean():.3f}" for values in by_picture + across)])
+    header = ["Options", *(f"`{method}`" for method in ABLATED), "I→T", "T→I"]
+    publish("results.md", f"{dataset} ablation", header, rows)
 
 
 def command_line(description: str | None, datasets: list[str]) -> tuple[str, Path, Path]:
+    """The dataset's name, its source, and the folder in which work resumes."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("dataset", choices=datasets)
     parser.add_argument("source", type=Path)
@@ -102,12 +106,21 @@ def command_line(description: str | None, datasets: list[str]) -> tuple[str, Pat
 
 
 def main() -> None:
-    name, source, work = command_line(__doc__, ["wikipedia", "pascal", "multilabel"])
-    runs = Runs(work / name, source, splits=1 if name == "wikipedia" else 3)
-    runs.complete(plan(name))
-    if name in PUBLISHED:
-        papers(name, runs)
-    ablation(name, runs)
+    """Run one dataset under every setting, and rewrite its tables."""
+    dataset, source, work = command_line(__doc__, list(DATASETS))
+    runs = Runs(work / dataset, source, splits=1 if dataset == "wikipedia" else 3)
+    plan = dict.fromkeys(STEPS_BY_DATASET[dataset], ABLATED)
+    if DATASETS[dataset]:
+        methods = list(PAPERS["ris"].methods)
+        plan[""] = [*ABLATED, *methods]
+        plan[protocol_options("ris")] = methods
+        plan[f"{protocol_options('ris')} {AS_WRITTEN}"] = list(SHARPENED)
+    runs.complete(plan)
+    publish_ablation(dataset, runs)
+    if DATASETS[dataset]:
+        publish_ris(dataset, runs)
+    if dataset == "wikipedia":
+        publish_pfar(runs)
 
 
 if __name__ == "__main__":

@@ -76,12 +76,10 @@ def _data(options: argparse.Namespace) -> None:
     from semalign.core.features import MODALITIES
     from semalign.lab.pipeline import inputs
     from semalign.lab.pipeline.results import read_classes, read_held_out, read_truth
-    from semalign.lab.pipeline.run import require_up_to_date
     from semalign.lab.report.exports import data_arrays, write_arrays
 
     # The methods need not have run, since an outside one may still lack its file.
-    with last_run(_npz(options.out).parent, stage="smn@image"):
-        require_up_to_date("captions")
+    with last_run(_npz(options.out).parent, needs_scores=False):
         features = {modality: inputs.read_features(modality) for modality in MODALITIES}
         smns = {modality: inputs.read_smn(modality) for modality in MODALITIES}
         train = inputs.read_training_rows()

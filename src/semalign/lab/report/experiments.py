@@ -8,8 +8,7 @@ from typing import Any
 
 from semalign.core.errors import InputError
 from semalign.lab.report.provenance import describe_run
-from semalign.lab.report.rows import Row, column, grouped, shown_values, task_title
-from semalign.lab.report.rows import shown as shown
+from semalign.lab.report.rows import Row, column, grouped, shown, shown_values, task_title
 from semalign.lab.report.tables import ResultTable
 
 logger = logging.getLogger(__name__)

@@ -96,9 +96,6 @@ class RunResults:
         return tables
 
 
-Findings = RunResults
-
-
 def why_nothing_is_scored(protocol: dict[str, Any]) -> str:
     """The message for a run without results."""
     if protocol["evaluate_on"] == "none":
