@@ -11,7 +11,7 @@ from semalign.media import isolation
 from semalign.media.decoding import open_media
 from semalign.media.formats import UnreadableError
 from semalign.media.pixels import Fit, upright, upright_size
-from semalign.media.videos import display_size, open_video, orientation_of, seek, start_of
+from semalign.media.videos import display_size, open_video, orientation_of, seek, time_of
 
 MAX_SIDE = 1280
 MAX_FRAME_RATE = 30
@@ -51,7 +51,7 @@ def _chunks(source: Path, start: float) -> Iterator[bytes]:
         encoder = _Encoder(output, stream, has_sound=bool(sounds))
         seek(container, stream, start)
         for frame in container.decode(stream, *sounds):
-            time = (frame.time or 0) - start_of(container) - start
+            time = time_of(frame, container) - start
             if time >= 0 and isinstance(frame, av.VideoFrame):
                 encoder.add_picture(frame, time)
             elif time >= 0:

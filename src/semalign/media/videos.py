@@ -1,16 +1,17 @@
 """Decoding videos through PyAV: a few frames that stand for the whole, found without decoding it.
 
-A first pass reads the packets' times and sizes. Encoders put a keyframe, or at least a very large
-packet, where the scene changes, and a keyframe can be decoded alone. So only those are decoded,
-and other frames only where there is none for some seconds.
+Encoders put a keyframe, or at least a very large packet, where the scene changes, and a keyframe
+can be decoded alone. So one pass over the packets decodes only those, and other frames only where
+there is none for some seconds.
 """
 
 import io
+import math
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -46,6 +47,7 @@ _OPTIONS = {
 }
 _ORIENTATION_OF_ANGLE = {90: 8, 180: 3, 270: 6}
 _TIME_TOLERANCE = 0.002
+_UNINDEXED_GOP_SECONDS = 10
 
 
 class Frame(NamedTuple):
@@ -64,32 +66,28 @@ class VideoHeader:
     blocks: Blocks
 
 
-class _Packet(NamedTuple):
-    time: float
-    size: int
-    is_keyframe: bool
-
-
 def read_video(source: Path | bytes, fit: Fit) -> Iterator[Frame | VideoHeader]:
-    """The frames from which `choose_moments` picks, in order, and last the header."""
+    """The frames from which `choose_moments` picks, and last the header."""
     with open_video(source) as (container, stream):
-        packets, duration = _scan(container, stream)
-        stream.codec_context.skip_frame = "NONREF"  # No other frame needs those.
+        sampler = _Sampler(container, stream)
         size = None
-        for start, plan in groupby(_plan(packets, duration), key=lambda step: step[0]):
-            times = [time for _, time in plan]
-            for frame in _frames_at(container, stream, start, times):
-                size = size or upright_size(display_size(frame, stream), orientation_of(frame))
-                yield _rendered(frame, container, stream, fit)
+        for frame in sampler.frames():
+            size = size or upright_size(display_size(frame, stream), orientation_of(frame))
+            yield Frame(_picture(frame, stream, fit), round(time_of(frame, container), 3))
+        stated = _stated_duration(container)
+        if sampler.duration < 0.95 * stated - 0.5:
+            raise UnreadableError(
+                f"is damaged: it ends after {sampler.duration:.0f} of {stated:.0f} seconds"
+            )
         if size is None:
             raise UnreadableError("is damaged: none of its frames can be decoded")
-        yield VideoHeader(size, round(duration, 3), _blocks(container.metadata))
+        yield VideoHeader(size, round(sampler.duration, 3), _blocks(container.metadata))
 
 
 def read_video_header(source: Path | bytes) -> VideoHeader:
     """What a video's header states, with nothing decoded. Its size is not yet turned."""
     with open_video(source) as (container, stream):
-        duration = (container.duration or 0) / 1e6
+        duration = _stated_duration(container)
         return VideoHeader((stream.width, stream.height), duration, _blocks(container.metadata))
 
 
@@ -110,9 +108,14 @@ def choose_moments(frames: list[Frame], duration: float) -> list[Frame]:
 def read_frame(source: Path | bytes, fit: Fit, time: float) -> Image.Image:
     """The frame that shows at a time, or the last one."""
     with open_video(source) as (container, stream):
-        for frame in _frames_at(container, stream, time, [time]):
-            return _rendered(frame, container, stream, fit).picture
-    raise UnreadableError(f"has no frame at {time:g} seconds")
+        seek(container, stream, time)
+        frame = None
+        for frame in container.decode(stream):
+            if time_of(frame, container) + _TIME_TOLERANCE >= time:
+                break
+        if frame is None:
+            raise UnreadableError(f"has no frame at {time:g} seconds")
+        return _picture(frame, stream, fit)
 
 
 @contextmanager
@@ -129,6 +132,8 @@ def open_video(source: Path | bytes) -> Iterator[tuple["InputContainer", "VideoS
         stream = streams[0]
         if stream.codec_context is None:
             raise UnreadableError("has pictures in a codec that cannot be decoded")
+        if _stated_duration(container) > MAX_HOURS * 3600:
+            raise UnreadableError(f"claims to last more than {MAX_HOURS} hours")
         check_size(stream.width, stream.height, MAX_FRAME_PIXELS)
         stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
         yield container, stream
@@ -136,13 +141,16 @@ def open_video(source: Path | bytes) -> Iterator[tuple["InputContainer", "VideoS
 
 def seek(container: "InputContainer", stream: "VideoStream", time: float) -> None:
     """Go to the last keyframe at or before a time."""
-    offset = (start_of(container) + time + _TIME_TOLERANCE) / float(stream.time_base or 1)
-    container.seek(int(offset), stream=stream)
+    if container.format.name in ("mpegts", "mpeg"):
+        time -= _UNINDEXED_GOP_SECONDS  # These have no index, and land on any frame.
+    if time > 0:
+        offset = (_start_of(container) + time + _TIME_TOLERANCE) / float(stream.time_base or 1)
+        container.seek(int(offset), stream=stream)
 
 
-def start_of(container: "InputContainer") -> float:
-    """The timestamp, in seconds, that a player shows as 0:00."""
-    return (container.start_time or 0) / 1e6
+def time_of(frame: Any, container: "InputContainer") -> float:
+    """When a player shows a frame of picture or sound, in seconds."""
+    return max(0.0, (frame.time or 0) - _start_of(container))
 
 
 def display_size(frame: "VideoFrame", stream: "VideoStream") -> Size:
@@ -161,75 +169,88 @@ def _interval(duration: float) -> float:
     return max(MOMENT_SECONDS, duration / MAX_MOMENTS)
 
 
-def _scan(container: "InputContainer", stream: "VideoStream") -> tuple[list[_Packet], float]:
-    """The picture stream's packets in order of time, and the true duration. Nothing is decoded."""
-    stated = (container.duration or 0) / 1e6
-    if stated > MAX_HOURS * 3600:
-        raise UnreadableError(f"claims to last more than {MAX_HOURS} hours")
-    start = start_of(container)
-    packets = []
-    duration = 0.0
-    for packet in container.demux():
-        ticks = packet.dts if packet.pts is None else packet.pts
-        if ticks is None or not packet.size:
-            continue
-        tick = float(packet.time_base)
-        time = ticks * tick - start
-        duration = max(duration, time + (packet.duration or 0) * tick)
-        if packet.stream.index == stream.index:
-            packets.append(_Packet(time, packet.size, packet.is_keyframe))
-    if not packets or duration < 0.95 * stated - 0.5:
-        raise UnreadableError(f"is damaged: it ends after {duration:.0f} of {stated:.0f} seconds")
-    return sorted(packets), duration
+def _start_of(container: "InputContainer") -> float:
+    return (container.start_time or 0) / 1e6
 
 
-def _plan(packets: list[_Packet], duration: float) -> Iterator[tuple[float, float]]:
-    """For each frame to decode: the time of the keyframe that it depends on, and its own."""
-    interval = _interval(duration)
-    keyframe_size = median([packet.size for packet in packets if packet.is_keyframe] or [0])
-    cut_size = max(keyframe_size / 4, 5 * median(packet.size for packet in packets))
-    keyframe_time = 0.0
-    last_time = -np.inf
-    for packet in packets:
-        if packet.is_keyframe:
-            keyframe_time = packet.time
+def _stated_duration(container: "InputContainer") -> float:
+    return (container.duration or 0) / 1e6
+
+
+class _Sampler:
+    """Decodes a few of a stream's frames, each with just the packets that it depends on.
+
+    Attributes:
+        duration: The end of the last packet of any stream, whatever the header states.
+    """
+
+    def __init__(self, container: "InputContainer", stream: "VideoStream") -> None:
+        self.duration = 0.0
+        self._container = container
+        self._stream = stream
+        self._decoder = stream.codec_context
+        self._decoder.skip_frame = "NONREF"  # No other frame depends on those.
+        self._last_time = -math.inf
+        self._keyframe_size = 0
+        self._recent_sizes: deque[int] = deque([0], maxlen=15)
+
+    def frames(self) -> Iterator["VideoFrame"]:
+        """The chosen frames, in order of time."""
+        chosen: set[int | None] = set()
+        undecoded = []
+        for packet, time in self._packets():
+            if packet.is_keyframe:
+                yield from self._drain(chosen)
+                undecoded.clear()
+            undecoded.append(packet)
+            if self._is_chosen(packet, time):
+                chosen.add(packet.pts)
+                for needed in undecoded:
+                    yield from (one for one in self._decoder.decode(needed) if one.pts in chosen)
+                undecoded.clear()
+        yield from self._drain(chosen)
+
+    def _packets(self) -> Iterator[tuple[Any, float]]:
+        """The picture stream's packets from its first keyframe on, with their times."""
+        start = _start_of(self._container)
+        for packet in self._container.demux():
+            if packet.pts is None:
+                packet.pts = packet.dts
+            if packet.pts is None or not packet.size:
+                continue
+            tick = float(packet.time_base)
+            time = packet.pts * tick - start
+            self.duration = max(self.duration, time + (packet.duration or 0) * tick)
+            if packet.stream.index == self._stream.index:
+                if packet.is_keyframe:
+                    self._keyframe_size = packet.size
+                if self._keyframe_size:
+                    yield packet, time
+
+    def _is_chosen(self, packet: Any, time: float) -> bool:
+        cut_size = max(self._keyframe_size / 4, 4 * median(self._recent_sizes))
+        self._recent_sizes.append(packet.size)
         may_be_cut = packet.is_keyframe or packet.size > cut_size
+        interval = _interval(max(self.duration, _stated_duration(self._container)))
         wait = interval / 4 if may_be_cut else interval
         # A trimmed video keeps frames before its start, which are not shown.
-        if packet.time >= max(last_time + wait, 0) - _TIME_TOLERANCE:
-            last_time = packet.time
-            yield keyframe_time, packet.time
+        if time + _TIME_TOLERANCE < max(self._last_time + wait, 0):
+            return False
+        self._last_time = time
+        return True
+
+    def _drain(self, chosen: set[int | None]) -> Iterator["VideoFrame"]:
+        """Take the frames that the decoder holds back, and reset it."""
+        if chosen:
+            yield from (frame for frame in self._decoder.decode(None) if frame.pts in chosen)
+            self._decoder.flush_buffers()
+            chosen.clear()
 
 
-def _frames_at(
-    container: "InputContainer", stream: "VideoStream", start: float, times: list[float]
-) -> Iterator["VideoFrame"]:
-    """Decode from the keyframe before `start`, and give the first frame from each of the times."""
-    seek(container, stream, start)
-    waiting = list(times)
-    unsent = None
-    for frame in container.decode(stream):
-        time = _time_of(frame, container) + _TIME_TOLERANCE
-        unsent = frame if time < waiting[0] else None
-        if unsent is None:
-            yield frame
-            waiting = [later for later in waiting if later > time]
-            if not waiting:
-                return
-    if unsent is not None:
-        yield unsent
-
-
-def _time_of(frame: "VideoFrame", container: "InputContainer") -> float:
-    return max(0, (frame.time or 0) - start_of(container))
-
-
-def _rendered(
-    frame: "VideoFrame", container: "InputContainer", stream: "VideoStream", fit: Fit
-) -> Frame:
+def _picture(frame: "VideoFrame", stream: "VideoStream", fit: Fit) -> Image.Image:
     width, height = fit(display_size(frame, stream))
     picture = frame.to_image(width=width, height=height, interpolation="AREA")  # type: ignore[no-untyped-call]
-    return Frame(upright(picture, orientation_of(frame)), round(_time_of(frame, container), 3))
+    return upright(picture, orientation_of(frame))
 
 
 def _blocks(metadata: Mapping[str, Any]) -> Blocks:
