@@ -13,9 +13,9 @@ from PIL import Image
 from scipy import sparse
 from scipy.io import savemat
 
-from semalign.sources.checking import check
-from semalign.sources.files import MAX_CELL
+from semalign.lab.datasets.checking import check
 from semalign.sources.options import SourceOptions
+from semalign.sources.text import MAX_TEXT_BYTES
 
 FRAME = pd.DataFrame({"image": ["a.png"], "text": ["Café"], "taken": [pd.Timestamp(2020, 1, 1)]})
 MATRICES = {"I": np.eye(6, 3) + 1, "T": np.eye(6, 4) + 1, "L": np.arange(6) % 2}
@@ -54,8 +54,7 @@ WRITERS = {
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", WRITERS)
-def test_a_damaged_header_gives_no_traceback(tmp_path, draw, monkeypatch, name):
-    monkeypatch.setattr("semalign.media.decoding.MAX_PIXELS", 10**6)
+def test_a_damaged_header_gives_no_traceback(tmp_path, draw, name):
     WRITERS[name](path := draw(tmp_path, "a.png") / name)
     whole, rng = path.read_bytes(), random.Random(0)
     assert check(tmp_path, SourceOptions()).problems == []
@@ -89,7 +88,7 @@ OVERSIZED = {
     "manifest.jsonl": lambda path, text: path.write_text(f'{{"text": "{text}"}}'),
     "captions.json": lambda path, text: path.write_text(f'{{"a.png": "{text}"}}'),
     "caption.json": lambda path, text: path.write_text(json.dumps(text.replace("aaaa", 'aaa"'))),
-    "a.txt": lambda path, text: path.write_text(text),
+    **dict.fromkeys(("a.txt", "a.json", "a.png.xmp"), lambda path, text: path.write_text(text)),
     "manifest.xlsx": save_sheet,
     "manifest.parquet": lambda path, text: pd.DataFrame({"text": [text]}).to_parquet(path),
 }
@@ -97,12 +96,12 @@ OVERSIZED = {
 
 @pytest.mark.parametrize("name", OVERSIZED)
 def test_a_vast_cell_is_refused_unread(tmp_path, draw, name):
-    size = 11 * MAX_CELL
+    size = 11 * MAX_TEXT_BYTES
     OVERSIZED[name](path := draw(tmp_path, "a.png") / name, "a" * size)
     tracemalloc.start()
-    problems = check(tmp_path, SourceOptions()).problems
+    report = check(tmp_path, SourceOptions())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     path.unlink()
-    assert "limit of 1,000,000 characters" in problems[0]
+    assert "limit of 1,000,000 characters" in (report.problems + report.cautions)[0]
     assert peak < size

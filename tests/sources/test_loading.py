@@ -6,8 +6,20 @@ import pytest
 
 from semalign.core.errors import InputError
 from semalign.sources.dataset import MAX_CLASSES
-from semalign.sources.files import MAX_TEXT_LENGTH
+from semalign.sources.items import MAX_TEXT_LENGTH
 from semalign.sources.loading import load_dataset
+
+
+OTHER_LISTS = [
+    "['cat'\n \"\"dog\"\"]",
+    "[np.str_('cat'), np.str_('dog')]",
+    "array(['cat', 'dog'], dtype='<U3')",
+    "('cat', 'dog')",
+    "{'cat', 'dog'}",
+    'c(""cat"", ""dog"")',
+    '{""choices"": [""cat"", ""dog""]}',
+    '[{""x"": 1, ""rectanglelabels"": [""cat""]}, {""polygonlabels"": [""dog""]}]',
+]
 
 
 def labelled(*labels):
@@ -65,12 +77,12 @@ def test_a_list_with_another_separator_is_pointed_out(manifest, caplog, label):
     assert "set ingest.label_separator" in caplog.text
 
 
-@pytest.mark.parametrize("cell", ["['cat', 'dog']", '[""cat"",""dog""]', "['cat' 'dog']"])
-def test_a_list_as_pandas_writes_it_is_several_labels(manifest, cell):
+@pytest.mark.parametrize("cell", ["['cat', 'dog']", '[""cat"",""dog""]', "['cat' 'dog']", *OTHER_LISTS])
+def test_a_list_as_programs_print_it_is_several_labels(manifest, cell):
     assert load_dataset(manifest(labelled(cell, "[]"))).items["label"].tolist() == ["cat|dog", ""]
 
 
-PLACEHOLDERS = "-1 -1.0 -100 _unlabeled Uncategorized no_label nan <NA> None ? - (blank)"
+PLACEHOLDERS = "-1 -1.0 -100 _unlabeled Uncategorized no_label nan NA <NA> None ? - (blank)"
 
 
 @pytest.mark.parametrize("name", PLACEHOLDERS.split())
@@ -110,7 +122,7 @@ def test_training_has_a_limit_of_classes(manifest):
         ("2,https://example.invalid/a.png,,x", "web address"),
         ("2,,,x", "neither an image nor a text"),
         ("1,b.png,,x", "the id '1' is already used in .*row 2"),
-        pytest.param(f"2,b.png,{'a' * (MAX_TEXT_LENGTH + 1)},x", "1,000,000 char", id="long text"),
+        pytest.param(f"2,,{'a' * (MAX_TEXT_LENGTH + 1)},x", "1,000,000 char", id="long text"),
         (f"2,b.png,,{'x' * 201}", "200 characters"),
     ],
 )

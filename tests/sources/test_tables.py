@@ -174,7 +174,7 @@ def write_table(folder, form, header, records, title):
 
 
 TEXTS = st.text(st.sampled_from([*"ab ,;|\t\n\"'=\\é猫🙂\u2028"]), max_size=12)
-LABELS = st.lists(st.sampled_from(["NA", "null", "1", "1.0", "01", "a, b", "é"]), unique=True)
+LABELS = st.lists(st.sampled_from(["N.A.", "null", "1", "1.0", "01", "a, b", "é"]), unique=True)
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=80)

@@ -13,6 +13,7 @@ _PREFIX = "ingest_"
 
 
 def add_commands(commands: Any) -> None:
+    """Add `check` and `download` to the parser's subcommands."""
     check = commands.add_parser(
         "check",
         help="summarise a source and list all its problems",
@@ -47,7 +48,7 @@ def add_source_flags(parser: argparse.ArgumentParser) -> None:
     flag("image-folder", "where a table's paths start", metavar="DIR")
     switch = argparse.BooleanOptionalAction
     flag("add-unlisted", "include the pictures that a table leaves out", action=switch)
-    flag("folder-labels", "subfolders are classes (default: by their names)", action=switch)
+    flag("folder-labels", "subfolders are labels (default: judged once, by name)", action=switch)
     flag("encoding", "of tables and text files (default: utf-8)", metavar="NAME")
     flag("top-classes", "keep only the commonest labels", metavar="N", type=int)
     flag("min-class-size", "the fewest pictures that make a class", metavar="N", type=int)
@@ -68,7 +69,7 @@ def _pairs(text: str) -> dict[str, str]:
 
 
 def _check(options: argparse.Namespace) -> None:
-    from semalign.sources.checking import check
+    from semalign.lab.datasets.checking import check
     from semalign.sources.options import SourceOptions
 
     settings = SourceOptions()
@@ -76,21 +77,21 @@ def _check(options: argparse.Namespace) -> None:
         from semalign.lab.pipeline.params import Params
 
         settings = Params.read().build(SourceOptions, "ingest")
-    findings = check(options.source, settings.set_params(**given_options(options)))
+    report = check(options.source, settings.set_params(**given_options(options)))
     if options.json:
-        print(json.dumps(vars(findings), indent=2))
+        print(json.dumps(vars(report), indent=2))
     else:
-        lines = findings.summary() + _section("Cautions", findings.cautions, MAX_CAUTIONS)
-        problems = _section("Problems", findings.problems, len(findings.problems))
+        lines = report.summary() + _section("Cautions", report.cautions, MAX_CAUTIONS)
+        problems = _section("Problems", report.problems, len(report.problems))
         print(*map(one_line, lines + (problems or ["", "No problems."])), sep="\n")
-    if findings.problems:
+    if report.problems:
         raise InputError(f"{options.source} has the problems listed above")
 
 
-def _section(title: str, findings: list[str], limit: int) -> list[str]:
-    rest = [f"and {len(findings) - limit:,} more"] if len(findings) > limit else []
-    lines = [f"  {finding}" for finding in findings[:limit] + rest]
-    return ["", f"{title} ({len(findings):,}):", *lines] if findings else []
+def _section(title: str, messages: list[str], limit: int) -> list[str]:
+    rest = [f"and {len(messages) - limit:,} more"] if len(messages) > limit else []
+    lines = [f"  {message}" for message in messages[:limit] + rest]
+    return ["", f"{title} ({len(messages):,}):", *lines] if messages else []
 
 
 def _download(options: argparse.Namespace) -> None:

@@ -1,4 +1,4 @@
-"""A source as the rest of the package sees it, whatever its layout."""
+"""A source as the pipeline sees it: rows, with a matrix of labels."""
 
 import hashlib
 from collections.abc import Hashable, Iterator
@@ -12,7 +12,8 @@ import numpy as np
 from semalign.core.arrays import Array, Matrix, is_sparse
 from semalign.core.errors import InputError
 from semalign.core.features import Features, Modality
-from semalign.sources.listing import Entry, by_picture
+from semalign.sources.entries import Entry, by_picture
+from semalign.sources.items import Item, Problem
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,25 +22,21 @@ COLUMNS = ("id", "image", "text", "label", "split")
 MAX_CLASSES = 1000
 
 
-@dataclass(frozen=True)
-class Problem:
-    """Why an item cannot be used, and the file or row that holds it."""
-
-    where: str
-    reason: str
-
-    def __str__(self) -> str:
-        return f"{self.where}: {self.reason}"
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """The n usable rows of a source, and its L `classes`: the labels that are common enough."""
+    """The n usable rows of a source, and its L `classes`: the labels that are common enough.
+
+    Attributes:
+        features: Those that the source holds, if it holds no pictures.
+        skipped: The rows and files that cannot be used.
+        notes: What the user should know of the reading.
+    """
 
     entries: list[Entry]
     classes: list[str]
     features: dict[Modality, Features]
     skipped: list[Problem]
+    notes: list[str]
     credit: str
     source: str
 
@@ -57,10 +54,10 @@ class Dataset:
         """
         import pandas as pd
 
-        other = list(dict.fromkeys(name for entry in self.entries for name in entry.other))
+        other = list(dict.fromkeys(name for entry in self.entries for name in entry.cells))
         rows = [
-            [entry.id, entry.image, entry.text, "|".join(entry.labels), entry.side]
-            + [entry.other.get(name, "") for name in other]
+            [entry.id, entry.image, entry.text, "|".join(entry.labels), entry.default_split]
+            + [entry.cells.get(name, "") for name in other]
             for entry in self.entries
         ]
         return pd.DataFrame(rows, columns=[*COLUMNS, *other], dtype=str)
@@ -90,15 +87,21 @@ class Dataset:
         images = self.features.get("image")
         keys = self.digests if images is None else _row_digests(images.values)
         numbers: dict[Hashable, int] = {}
-        return np.array([numbers.setdefault(key or object(), len(numbers)) for key in keys], int)
+        # A row without a picture is a group of its own.
+        groups = [numbers.setdefault(key or row, len(numbers)) for row, key in enumerate(keys)]
+        return np.array(groups, int)
 
     def pictures(self) -> Self:
-        """A row for each picture or lone text, with the columns `folder` and `date` if known.
+        """A row for each picture or lone text, with the columns that its file gives.
 
         A picture that the source puts in several splits keeps a row in each.
         """
         rows = by_picture(self.entries, across_splits=False)
-        return replace(self, entries=[replace(row, other=row.columns) for row in rows])
+        return replace(self, entries=[replace(row, cells=row.columns) for row in rows])
+
+    def to_items(self) -> list[Item]:
+        """An item for each row, with all its labels, rare ones included."""
+        return [entry.to_item() for entry in self.entries]
 
     def require_trainable(self) -> None:
         """Refuse what no method can use. What each needs beyond this, it declares itself."""

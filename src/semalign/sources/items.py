@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from semalign.sources.dataset import Problem
+MAX_TEXT_LENGTH = 1_000_000
+MAX_LABEL_LENGTH = 200
 
 MediaKind = Literal["picture", "video"]
 TextKind = Literal["caption", "label", "name", "place", "printed", "column"]
@@ -19,7 +20,8 @@ class Item:
 
     Attributes:
         image: The file as its source names it, or "".
-        path: The file as seen from the working directory, or "".
+        path: The file as seen from the working directory, or "". Only this and `companions` are
+            in the file system's own form, which need not be valid Unicode.
         digest: The SHA-256 of that file, or "".
         perceptual_hash: What `media.perceptual_hash` makes of its pixels, or b"".
         columns: The filled cells of the source's other columns, and those of the file's metadata.
@@ -70,6 +72,17 @@ class Item:
                 elsewhere = PLACE_COLUMNS + PATH_COLUMNS
                 texts = [cell for name, cell in self.columns.items() if name not in elsewhere]
         return [text for text in texts if text]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why an item cannot be used, and the file or row that holds it."""
+
+    where: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.reason}"
 
 
 @dataclass(frozen=True)

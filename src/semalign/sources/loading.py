@@ -1,36 +1,97 @@
-"""Recognising a source's layout, and making a dataset of what its reader lists."""
+"""Reading a source: as a `Collection` of items for search, or as a `Dataset` for the pipeline."""
 
 import logging
-import os
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from semalign.core.errors import InputError
-from semalign.media.cache import OnProgress, facts_of
 from semalign.media.facts import Facts
-from semalign.sources.classes import choose_classes, clean_labels
-from semalign.sources.dataset import Dataset, Problem
-from semalign.sources.files import printable, read_text
-from semalign.sources.items import Collection, Item
+from semalign.media.formats import VIDEO_SUFFIXES
+from semalign.media.reading import facts_of
+from semalign.sources.companions import with_live_videos_joined
+from semalign.sources.context import SourceContext, count_suffixes
+from semalign.sources.dataset import Dataset
+from semalign.sources.entries import Listing, by_picture
+from semalign.sources.items import Collection, Problem
+from semalign.sources.labels import choose_classes
 from semalign.sources.layouts import feature_files, folders, manifest, pascal, wikipedia
-from semalign.sources.layouts.usual import adopt_usual
-from semalign.sources.listing import Entry, Listing, by_picture
+from semalign.sources.layouts.discovery import with_usual_options
 from semalign.sources.options import SourceOptions
-from semalign.sources.screening import image_paths, screen
+from semalign.sources.screening import locate_files, with_facts
 from semalign.sources.signature import watch
-from semalign.sources.source import Source, kinds
+from semalign.sources.text import read_text, valid_unicode
+from semalign.sources.tree import is_inside, suffix_of
 
 log = logging.getLogger(__name__)
 
-READERS = (manifest.read, pascal.read, wikipedia.read, feature_files.read, folders.read)
-"""The first that recognises a source reads it."""
+LAYOUTS = (manifest.read, pascal.read, wikipedia.read, feature_files.read, folders.read)
+"""Each gives a `Listing`, or None. The first that recognises a source reads it."""
 
 ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar")
+
+
+class Inventory:
+    """What a source lists, before any picture is decoded.
+
+    Attributes:
+        paths: The files to read, each once, with videos last.
+        side_files: The side files that were read.
+    """
+
+    def __init__(self, context: SourceContext) -> None:
+        self._context = context
+        self._listing = _recognise(context)
+        self._credit = _credit(context)
+        locate_files(context, self._listing)
+        entries = self._listing.entries
+        paths = dict.fromkeys(entry.path for entry in entries if entry.path and not entry.fault)
+        self.paths = sorted(paths, key=lambda path: suffix_of(path) in VIDEO_SUFFIXES)
+        self.side_files = context.side_files
+
+    @property
+    def has_features(self) -> bool:
+        """Whether the source holds precomputed features, in place of pictures and texts."""
+        return bool(self._listing.features)
+
+    def collection(self, facts: Mapping[str, Facts]) -> Collection:
+        """The items whose files have facts. It may be called again, as more facts come."""
+        dataset = self.dataset(facts)
+        classes = set(dataset.classes)
+        pictures = by_picture(dataset.entries)
+        for picture in pictures:
+            if picture.image:  # `top_classes` may leave some labels out.
+                picture.labels = [label for label in picture.labels if label in classes]
+        items = [picture.to_item() for picture in pictures]
+        decided = self._context.decided
+        return Collection(items, dataset.skipped, dataset.credit, decided, dataset.notes)
+
+    def dataset(self, facts: Mapping[str, Facts]) -> Dataset:
+        """The good rows whose files have facts, even if there are none, and the bad ones."""
+        context = self._context
+        notes = list(context.notes)
+        screened = with_facts(self._listing.entries, facts, context.options, notes)
+        entries = with_live_videos_joined([entry for entry in screened if not entry.fault], facts)
+        is_good = np.array([not entry.fault for entry in screened])
+        features = {
+            modality: rows if is_good.all() else rows[is_good]
+            for modality, rows in self._listing.features.items()
+        }
+        pictures = by_picture([entry for entry in entries if entry.image] or entries)
+        classes = choose_classes(pictures, context.options, notes)
+        problems = context.problems + [Problem(e.where, e.fault) for e in screened if e.fault]
+        return Dataset(
+            entries=entries,
+            classes=classes,
+            features=features,
+            skipped=[Problem(valid_unicode(p.where), valid_unicode(p.reason)) for p in problems],
+            notes=list(map(valid_unicode, notes)),
+            credit=self._credit,
+            source=str(context.path),
+        )
 
 
 def load_dataset(path: str | Path, **options: Any) -> Dataset:
@@ -44,9 +105,12 @@ def load_dataset(path: str | Path, **options: Any) -> Dataset:
         InputError: The source cannot be read, or has a bad item and `on_bad_item` is "fail".
     """
     settings = SourceOptions.from_params(options)
-    dataset = read_usable(Source(Path(path), settings))
+    dataset = read_dataset(Path(path), settings)
+    for note in dataset.notes:
+        log.warning("%s", note)
     if dataset.skipped:
-        first, count = dataset.skipped[0], len(dataset.skipped)
+        first = dataset.skipped[0]
+        count = len(dataset.skipped)
         if settings.on_bad_item == "fail" or not len(dataset):
             advice = "`semalign check` lists all, " if count > 1 else ""
             advice += "on_bad_item: skip leaves them out" if len(dataset) else "no item is usable"
@@ -55,44 +119,10 @@ def load_dataset(path: str | Path, **options: Any) -> Dataset:
     return dataset
 
 
-@dataclass(frozen=True)
-class Inventory:
-    """What a source lists, before any picture is opened.
-
-    Attributes:
-        paths: The absolute paths of the files to read, each once, with videos last.
-    """
-
-    paths: list[str]
-    _source: Source
-    _listing: Listing
-    _path_of: dict[str, str]
-
-    def collection(self, facts: Mapping[str, Facts]) -> Collection:
-        """The items whose files have facts. It may be called again, as more facts come."""
-        waiting = set(self.paths) - facts.keys()
-        entries = [
-            replace(entry)
-            for entry in self._listing.entries
-            if self._path_of.get(entry.image) not in waiting
-        ]
-        dataset = _usable(self._source, replace(self._listing, entries=entries), facts)
-        classes = set(dataset.classes)
-        items = [
-            Item(
-                id=entry.id,
-                image=entry.image,
-                path=entry.path,
-                digest=entry.digest,
-                perceptual_hash=entry.perceptual_hash,
-                captions=tuple(entry.texts),
-                labels=tuple(name for name in entry.labels if name in classes or not entry.image),
-                split=entry.side,
-                columns={name: cell for name, cell in entry.columns.items() if cell},
-            )
-            for entry in by_picture(dataset.entries)
-        ]
-        return Collection(items, dataset.skipped, dataset.credit)
+def read_dataset(source: Path, options: SourceOptions) -> Dataset:
+    """A source's rows. Bad ones are listed, and never fatal."""
+    inventory = Inventory(SourceContext(source, options))
+    return inventory.dataset(facts_of(inventory.paths))
 
 
 def list_source(
@@ -102,96 +132,77 @@ def list_source(
     is_forgiving: bool = False,
     decided: Mapping[str, Any] | None = None,
 ) -> Inventory:
-    """List a source for search, without opening a picture.
+    """List a source for search, with absolute paths.
 
     Args:
         usual: The options of a trained model's own source, which count where they fit.
         is_forgiving: A table or side file that cannot be read costs its words, not its pictures.
         decided: `Collection.decided` of the last scan.
     """
-    reading = Source(source.absolute(), replace(options, min_class_size=1), is_forgiving)
-    reading.options = adopt_usual(reading, usual or {})
-    listing = _recognise(reading)
-    if listing.features:
+    path = source.absolute()
+    options = with_usual_options(path, replace(options, min_class_size=1), usual or {})
+    context = SourceContext(path, options, is_forgiving, dict(decided or {}))
+    is_open = "folder_labels" not in context.decided and options.folder_labels is None
+    inventory = Inventory(context)
+    if inventory.has_features:
         raise InputError(f"{source} holds precomputed features: give pictures and texts")
-    path_of = {image: path for image, (path, _) in image_paths(listing).items()}
-    watch(reading.path, [*reading.watched, *path_of.values()])
-    paths = list(filter(os.path.isfile, dict.fromkeys(path_of.values())))
-    return Inventory(paths, reading, listing, path_of)
+    if is_open and context.decided.get("folder_labels"):
+        context.notes.append(
+            f"{path}: the subfolders' names are read as labels; --no-folder-labels changes that"
+        )
+    watch(path, context.watched)
+    return inventory
 
 
 def read_collection(
     source: Path,
     options: SourceOptions,
-    on_progress: OnProgress | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
     usual: Mapping[str, Any] | None = None,
     is_forgiving: bool = False,
 ) -> Collection:
-    """List a source, and read the files that are not in the cache."""
+    """List a source, and read those of its files that are not in the cache."""
     inventory = list_source(source, options, usual, is_forgiving)
     return inventory.collection(facts_of(inventory.paths, on_progress))
 
 
-def read_usable(source: Source) -> Dataset:
-    """The good rows of a source, even if there are none, with the others in `skipped`."""
-    listing = _recognise(source)
-    paths = dict.fromkeys(path for path, _ in image_paths(listing).values())
-    return _usable(source, listing, facts_of(list(paths)))
-
-
-def _usable(source: Source, listing: Listing, facts: Mapping[str, Facts]) -> Dataset:
-    options = source.options
-    screen(listing, options, facts)
-    _number_repeated_ids(listing.entries)
-    good = np.array([not entry.fault for entry in listing.entries])
-    entries = [entry for entry in listing.entries if not entry.fault]
-    features = {name: rows if good.all() else rows[good] for name, rows in listing.features.items()}
-    clean_labels(entries, options.no_label)
-    pictures = by_picture([entry for entry in entries if entry.image] or entries)
-    faults = source.problems + [(e.where, e.fault) for e in listing.entries if e.fault]
-    credit = source.folder / "CREDIT.txt"
-    return Dataset(
-        entries=entries,
-        classes=choose_classes(pictures, options),
-        features=features,
-        skipped=[Problem(printable(where), printable(reason)) for where, reason in faults],
-        credit=read_text(credit, options.encoding).strip() if credit.is_file() else "",
-        source=str(source.path),
-    )
-
-
-def _recognise(source: Source) -> Listing:
-    path = source.path
+def _recognise(context: SourceContext) -> Listing:
+    path = context.path
     if not path.exists():
         raise InputError(f"the source {path} does not exist")
     try:
-        listing = next(filter(None, (read(source) for read in READERS)), None)
+        listing = next(filter(None, (read(context) for read in LAYOUTS)), None)
     except InputError as error:
-        if not (source.is_forgiving and (listing := folders.read(source))):
+        listing = folders.read(context) if context.is_forgiving else None
+        if not listing:
             raise
-        source.problems.append(("a table", str(error)))
-    if listing:
-        if not listing.entries:
-            raise InputError(f"{path} lists no items")
-        return listing
-    names = source.unused() if path.is_dir() else [path.name]
-    holds = f" (it holds {kinds(names) or 'no pictures'})" if path.is_dir() else ""
-    unpack = "unpack it, or " if any(name.lower().endswith(ARCHIVES) for name in names) else ""
-    raise InputError(
+        context.problems.append(Problem("a table", str(error)))
+    if not listing:
+        raise _unknown_layout(context)
+    if not listing.entries:
+        raise InputError("; ".join([f"{path} lists no items", *context.notes]))
+    return listing
+
+
+def _unknown_layout(context: SourceContext) -> InputError:
+    path = context.path
+    names = context.unused() if path.is_dir() else [path.name]
+    holds = f" (it holds {count_suffixes(names) or 'no pictures'})" if path.is_dir() else ""
+    unpack = "unpack it, or " if any(suffix_of(name) in ARCHIVES for name in names) else ""
+    return InputError(
         f"{path} has no known layout{holds}: {unpack}give a folder of pictures, feature files "
         "(.mat, .npz), or a manifest (.csv, .tsv, .json, .jsonl, .parquet, .xlsx), such as a "
         "manifest.csv with the header `image,text,label` and rows like `photos/1.jpg,A cat,cat`"
     )
 
 
-def _number_repeated_ids(entries: list[Entry]) -> None:
-    """Call the further rows of an image `id#2`, `id#3` and so on."""
-    taken = {entry.id for entry in entries}
-    seen: Counter[str] = Counter()
-    for entry in entries:
-        name = entry.id
-        seen[name] += 1
-        if seen[name] > 1:
-            while f"{name}#{seen[name]}" in taken:
-                seen[name] += 1
-            entry.id = f"{name}#{seen[name]}"
+def _credit(context: SourceContext) -> str:
+    file = context.folder / "CREDIT.txt"
+    if not (file.is_file() and is_inside(file, context.folder)):
+        return ""
+    context.watched.append(str(file))
+    try:
+        return read_text(file, context.options.encoding).strip()
+    except (InputError, OSError) as error:
+        context.notes.append(f"{error}; no credit is shown")
+        return ""

@@ -1,91 +1,136 @@
-"""Finding the rows that cannot be used, and adding to the others what their files hold."""
+"""Finding the entries that cannot be used, and adding to the others what their files hold."""
 
 import os
-import unicodedata
+from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
+from posixpath import basename
 
 from semalign.media.facts import Facts
-from semalign.media.metadata import Description
-from semalign.sources.files import MAX_TEXT_LENGTH, TOO_LONG
-from semalign.sources.listing import Entry, Listing
-from semalign.sources.naming import Finder, locate
+from semalign.media.metadata import combine
+from semalign.sources.context import SourceContext
+from semalign.sources.entries import Entry, Listing
+from semalign.sources.finder import PictureFinder, locate
+from semalign.sources.items import MAX_LABEL_LENGTH, MAX_TEXT_LENGTH
+from semalign.sources.labels import clean_labels
 from semalign.sources.options import SourceOptions
+from semalign.sources.side_files import CAPTION_SEPARATOR
+from semalign.sources.text import TOO_LONG, composed, first_few, valid_unicode
 
-MAX_LABEL_LENGTH = 200
 
-
-def screen(listing: Listing, options: SourceOptions, known: Mapping[str, Facts]) -> None:
-    """Set the `fault` of each bad entry, and add to the others what their pictures hold."""
-    faults = _open_images(listing, known)
-    _use_keywords(listing.entries, options.label_separator)
-    owners: dict[str, Entry] = {}
+def locate_files(context: SourceContext, listing: Listing) -> None:
+    """Give each entry its file and a unique id, or a fault. No file is opened."""
+    root = listing.tree.root
+    source_prefix = _absolute_prefix(context.folder)
+    root_prefix = _absolute_prefix(root)
+    finder = PictureFinder(listing.tree)
+    first_spelling: dict[str, str] = {}
+    outside = []
     for entry in listing.entries:
-        entry.texts = [_plain(text) for text in entry.texts if text]
+        if not entry.image:
+            if not (entry.fault or any(entry.texts) or listing.features):
+                entry.fault = "it has neither an image nor a text"
+            continue
+        path = locate(root, entry.image)
+        absolute = os.path.abspath(path)  # noqa: PTH100 (It resolves `..`, and no link.)
+        entry.path = first_spelling.setdefault(absolute, path)
+        if not os.path.isfile(path):  # noqa: PTH113 (It never raises.)
+            entry.fault = "; ".join(filter(None, (entry.fault, finder.why_missing(entry.image))))
+        elif not absolute.startswith((source_prefix, root_prefix)):
+            outside.append(entry.image)
+        is_within = absolute.startswith(root_prefix)
+        name = absolute[len(root_prefix) :].replace(os.sep, "/") if is_within else entry.image
+        entry.file_columns = {"folder": composed(name.rpartition("/")[0])}
+    context.note_all("rows name pictures outside the source", outside)
+    context.watched += [path for path in first_spelling if not path.startswith(source_prefix)]
+    _make_ids_unique(listing.entries)
+
+
+def _absolute_prefix(folder: os.PathLike[str]) -> str:
+    return os.path.join(os.path.abspath(folder), "")  # noqa: PTH100, PTH118
+
+
+def _make_ids_unique(entries: list[Entry]) -> None:
+    """Call the further rows of a picture `id#2`, `id#3` and so on. No other row may share an id."""
+    owners: dict[str, Entry] = {}
+    for entry in entries:
         owner = owners.setdefault(entry.id, entry)
         if owner is not entry and (not entry.image or owner.path != entry.path):
             entry.fault = entry.fault or f"the id {entry.id!r} is already used in {owner.where}"
-        own = entry.fault or _fault(entry, has_features=bool(listing.features))
-        entry.fault = "; ".join(filter(None, (own, faults.get(entry.image))))
+    taken = {valid_unicode(name) for name in owners}
+    seen: Counter[str] = Counter()
+    # A faulty row comes last, so that it does not take the id from a good one.
+    for entry in sorted(entries, key=lambda entry: bool(entry.fault)):
+        name = valid_unicode(entry.id)
+        seen[name] += 1
+        while seen[name] > 1 and f"{name}#{seen[name]}" in taken:
+            seen[name] += 1
+        entry.id = f"{name}#{seen[name]}" if seen[name] > 1 else name
+        entry.image = valid_unicode(entry.image)
 
 
-def _plain(text: str) -> str:
-    """One form for texts that look the same: composed accents, and ordinary spaces."""
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
+def with_facts(
+    listed: list[Entry], facts: Mapping[str, Facts], options: SourceOptions, notes: list[str]
+) -> list[Entry]:
+    """Copies of the entries with what their files hold, or with a fault, and with clean labels.
+
+    An entry whose file has no facts yet is left out.
+    """
+    has_labels = any(entry.labels for entry in listed)
+    entries = [replace(e) for e in listed if e.fault or not e.path or e.path in facts]
+    for entry in entries:
+        if entry.path and not entry.fault:
+            _add_facts(entry, facts[entry.path], has_labels, options.label_separator)
+    usable = [entry for entry in entries if not entry.fault]
+    clean_labels(usable, options.no_label, notes)
+    _apply_exports(usable)
+    for entry in usable:
+        entry.texts = [composed(text) for text in entry.texts if text]
+        if len(entry.text) > MAX_TEXT_LENGTH:
+            entry.texts = []
+            if entry.image:
+                notes.append(f"{entry.where}: its text is {TOO_LONG}, and is left out")
+            else:
+                entry.fault = f"its text is {TOO_LONG}"
+    paths = dict.fromkeys(entry.path for entry in usable if entry.path)
+    warnings = [f"{path} {warning}" for path in paths for warning in facts[path].warnings]
+    if warnings:
+        notes.append(first_few(warnings, 3))
+    return entries
 
 
-def _fault(entry: Entry, has_features: bool) -> str:
-    if not (entry.image or entry.texts or has_features):
-        return "it has neither an image nor a text"
-    if len(entry.text) > MAX_TEXT_LENGTH:
-        return f"its text is {TOO_LONG}"
-    if any(len(label) > MAX_LABEL_LENGTH for label in entry.labels):
-        return f"its label is longer than the limit of {MAX_LABEL_LENGTH} characters"
-    if any("|" in label for label in entry.labels):
-        return "a label holds '|', which is kept for joining labels"
-    try:
-        "".join([entry.id, entry.image, entry.text, *entry.labels, *entry.other.values()]).encode()
-    except UnicodeError:
-        return "its name or text is not valid Unicode"
-    return ""
-
-
-def _open_images(listing: Listing, known: Mapping[str, Facts]) -> dict[str, str]:
-    """Fill in the entries whose image decodes, and give the fault of each other image."""
-    paths = image_paths(listing)
-    finder, faults = Finder(listing.tree), {}
-    for name, (path, _) in paths.items():
-        if path not in known:
-            faults[name] = finder.why_missing(name)
-        elif known[path].fault:
-            faults[name] = f"{path} {known[path].fault}"
-    for entry in (entry for entry in listing.entries if entry.image):
-        entry.path, entry.folder = paths[entry.image]
-        if facts := known.get(entry.path):
-            entry.digest, entry.perceptual_hash = facts.digest, facts.perceptual_hash
-            entry.date = entry.date or facts.date
-            if entry.describes_itself:
-                entry.adopt(Description(facts.caption, tuple(facts.keywords.splitlines())))
-    return faults
-
-
-def image_paths(listing: Listing) -> dict[str, tuple[str, str]]:
-    """Each image's file, under one path however it is named, and its folder within the source."""
-    root, paths, spellings = listing.tree.root, {}, dict[str, str]()
-    inside = os.path.join(os.path.abspath(root), "")  # noqa: PTH100, PTH118
-    for name in dict.fromkeys(entry.image for entry in listing.entries if entry.image):
-        whole = os.path.abspath(path := locate(root, name))  # noqa: PTH100
-        folder = whole[len(inside) :].replace(os.sep, "/") if whole.startswith(inside) else name
-        paths[name] = spellings.setdefault(whole, path), _plain(folder.rpartition("/")[0])
-    return paths
-
-
-def _use_keywords(entries: list[Entry], separator: str) -> None:
+def _add_facts(entry: Entry, facts: Facts, has_labels: bool, separator: str) -> None:
     """Keywords are the labels, unless a table or the folders give some: then they are a column."""
-    has_classes = any(entry.labels for entry in entries)
-    for entry in (entry for entry in entries if entry.keywords):
-        parts = _plain("|".join(entry.keywords)).replace(separator, "|").split("|")
-        keywords = [part.strip()[:MAX_LABEL_LENGTH] for part in parts if part.strip()]
-        if has_classes:
-            entry.other = {**entry.other, "keywords": "|".join(keywords)}
-        else:
-            entry.labels = keywords
+    if facts.fault:
+        entry.fault = f"{entry.path} {facts.fault}"
+        return
+    entry.digest = facts.digest
+    entry.perceptual_hash = facts.perceptual_hash
+    entry.kind = facts.kind
+    metadata = combine(facts.metadata, entry.side_files, basename(entry.image))
+    columns = {**entry.file_columns, **metadata.columns()}
+    entry.file_columns = {name: composed(cell) for name, cell in columns.items() if cell}
+    if not entry.describes_itself:
+        return
+    entry.texts = [metadata.caption]
+    parts = composed("|".join(metadata.keywords or ())).replace(separator, "|").split("|")
+    keywords = [part.strip()[:MAX_LABEL_LENGTH] for part in parts if part.strip()]
+    if not has_labels:
+        entry.labels = keywords
+    elif keywords and not entry.exported:
+        entry.cells = {**entry.cells, "keywords": "|".join(keywords)}
+
+
+def _apply_exports(entries: list[Entry]) -> None:
+    """Let the labels and the caption that `export xmp` wrote replace all others, as they are."""
+    captioned = set()
+    for entry in entries:
+        if entry.exported is None:
+            continue
+        if entry.exported.keywords is not None:
+            keywords = [composed(word).replace("|", " ") for word in entry.exported.keywords]
+            entry.labels = [keyword[:MAX_LABEL_LENGTH] for keyword in keywords]
+        if entry.exported.description is not None:
+            captions = entry.exported.description.split(CAPTION_SEPARATOR)
+            entry.texts = [] if entry.path in captioned else captions  # Once, of several rows
+            captioned.add(entry.path)

@@ -1,50 +1,49 @@
 """Telling that a source is unchanged, without opening its files."""
 
 import hashlib
-import os
+import json
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 
-from semalign.core.files import replacing
-from semalign.media.cache import facts_file
-from semalign.media.facts import stamp_of
+from semalign.core.cache import Cache
+from semalign.media.facts import FACTS_VERSION, stamp_of
 from semalign.sources.options import SourceOptions
-from semalign.sources.tree import walk
+from semalign.sources.tree import FileTree
+
+READING_VERSION = 2
+"""Raise it when the same files would give other items, so that indexes read their sources anew."""
 
 
 def signature(source: Path, options: SourceOptions) -> str:
-    """A text that changes whenever the collection might."""
-    paths = [str(source := source.absolute())]
-    with suppress(OSError):
-        paths += filter(None, os.fsdecode(_watch_list(source).read_bytes()).split("\0"))
-    parts = chain([facts_file().name, repr(options)], *map(_stamps, paths))
-    return hashlib.sha256(os.fsencode("\0".join(parts))).hexdigest()
+    """A text that changes whenever the collection might: a hash of its files' names and stamps."""
+    path = str(source.absolute())
+    watched = json.loads(_watch_lists().get([path]).get(path, b"[]"))
+    digest = hashlib.sha256(ascii((READING_VERSION, FACTS_VERSION, options)).encode())
+    for file_or_folder in [path, *watched]:
+        digest.update("\0".join(_stamps(Path(file_or_folder))).encode(errors="surrogatepass"))
+    return digest.hexdigest()
 
 
 def watch(source: Path, paths: list[str]) -> None:
-    """Remember which of the files and folders that a reading used lie outside its source."""
-    inside = f"{source}{os.sep}"
-    beyond = (p for p in paths if p and (".." in p or not f"{p}{os.sep}".startswith(inside)))
-    with suppress(OSError, UnicodeError), replacing(_watch_list(source)) as temporary:
-        temporary.write_bytes(os.fsencode("\0".join(dict.fromkeys(beyond))))
+    """Remember what else a reading depended on, such as pictures outside its source."""
+    others = [path for path in dict.fromkeys(paths) if path != str(source)]
+    _watch_lists().put({str(source): json.dumps(others).encode()})
 
 
-def _watch_list(source: Path) -> Path:
-    return facts_file().with_name(f"{hashlib.sha256(bytes(source)).hexdigest()[:32]}.watched")
+def _watch_lists() -> Cache:
+    return Cache("sources", "watched")
 
 
-def _stamps(path: str) -> Iterator[str]:
-    yield path
-    with suppress(OSError):
-        if not stat.S_ISDIR((status := os.stat(path)).st_mode):  # noqa: PTH116
+def _stamps(path: Path) -> Iterator[str]:
+    yield str(path)
+    with suppress(OSError, ValueError):
+        status = path.stat()
+        if not stat.S_ISDIR(status.st_mode):
             yield stamp_of(status)
             return
-        for prefix, files in walk(Path(path), []):
-            yield prefix
-            for file in files:
-                with suppress(OSError):  # A link to nothing has only its name.
-                    yield file.name
-                    yield stamp_of(file.stat())
+        for name, file in FileTree(path).walk():
+            yield name
+            with suppress(OSError):  # A link to nothing has only its name.
+                yield stamp_of(file.stat())

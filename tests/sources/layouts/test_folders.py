@@ -1,8 +1,16 @@
+import json
+import os
+import sqlite3
+import sys
+from contextlib import closing
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 
-from semalign.sources.loading import load_dataset
+from semalign.media.reading import facts_of
+from semalign.sources.loading import list_source, load_dataset
+from semalign.sources.options import SourceOptions
 
 
 @pytest.mark.parametrize(
@@ -56,7 +64,7 @@ def test_dates_shards_and_camera_folders_are_classes_only_if_asked(tmp_path, dra
     draw(tmp_path, *(f"{name}/a.png" for name in names))
     pictures = load_dataset(tmp_path, min_class_size=1).pictures()
     assert (pictures.classes, set(pictures.items["folder"])) == ([], set(names))
-    assert "not read as classes: set ingest.folder_labels" in caplog.text
+    assert "not read as labels: set ingest.folder_labels" in caplog.text
     asked = load_dataset(tmp_path, min_class_size=1, folder_labels=True)
     assert set(asked.classes) == {name.rpartition("/")[2] for name in names}
 
@@ -81,10 +89,10 @@ def test_classes_may_look_a_little_like_those(tmp_path, draw, names):
 
 def test_what_is_passed_over_is_counted_and_named(tmp_path, draw, caplog):
     draw(tmp_path, "a.png", "#recycle/b.png", "x/$Recycle.Bin/c.png")
-    for name in ("1.NEF", "2.nef", "film.mov", "gone.txt", "README.md", "cost.csv", "junk.npy"):
+    for name in ("1.PSD", "2.psd", "film.wav", "gone.txt", "README.md", "cost.csv", "junk.npy"):
         (tmp_path / name).write_text("month,cost\nMay,3\n")
     assert load_dataset(tmp_path).items["id"].tolist() == ["a.png"]
-    assert "(2 .nef, 1 .csv, 1 .mov, 1 .npy): 1.NEF, 2.nef, cost.csv," in caplog.text
+    assert "(2 .psd, 1 .csv, 1 .wav, 1 .npy): 1.PSD, 2.psd, cost.csv," in caplog.text
     assert "no picture's caption are passed over (1): gone.txt" in caplog.text
     assert "folders are passed over (2): #recycle/" in caplog.text
 
@@ -121,3 +129,76 @@ def test_files_that_cannot_be_read_are_reported(tmp_path, draw):
     text, picture = load_dataset(tmp_path, on_bad_item="skip").skipped
     assert "b.txt is not utf-8 text" in text.reason
     assert "c.HEIC is not a picture in a known format" in picture.reason
+
+
+def rescan(folder, decided, **options):
+    inventory = list_source(folder, SourceOptions(**options), decided=decided)
+    collection = inventory.collection(facts_of(inventory.paths))
+    labels = {Path(item.id).stem: item.labels for item in collection.items if item.labels}
+    return labels, json.loads(json.dumps(collection.decided)), "\n".join(collection.notes)
+
+
+def test_new_folders_do_not_become_labels_until_the_flag_says_so(tmp_path, draw):
+    _, decided, _ = rescan(draw(tmp_path, "a.png"), None)
+    labels, decided, notes = rescan(draw(tmp_path, "Best/b.png", "To print/c.png"), decided)
+    assert labels == {}
+    assert "Best, To print are not read as labels" in notes
+    labels, _, _ = rescan(tmp_path, decided, folder_labels=True)
+    assert labels == {"b": ("Best",), "c": ("To print",)}
+
+
+def test_folders_that_are_labels_stay_so_whatever_joins_them(tmp_path, draw, put):
+    expected = {"a": ("cat",), "b": ("dog",)}
+    labels, decided, notes = rescan(draw(tmp_path, "all/cat/a.png", "all/dog/b.png"), None)
+    assert labels == expected
+    assert "read as labels; --no-folder-labels changes that" in notes
+    changes = [
+        lambda: draw(tmp_path / "all", "2019/c.png", "2020/d.png", "2021/e.png"),
+        lambda: draw(tmp_path, "inbox/f.png"),
+        lambda: (tmp_path / "all").rename(tmp_path / "Archive"),
+        lambda: put({"captions.csv": "image,text\nArchive/cat/a.png,Asleep\n"}),
+    ]
+    for change in changes:
+        change()
+        labels, decided, _ = rescan(tmp_path, decided, add_unlisted=True)
+        assert labels == expected
+    assert rescan(tmp_path, decided, folder_labels=False)[0] == {}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_that_is_not_utf8_is_read_under_a_valid_id(tmp_path, draw, put, scan):
+    latin = os.fsdecode("Noël".encode("latin-1"))
+    draw(tmp_path, f"{latin}/1.png", "Noël/1.png", "Easter/1.png")
+    put({f"{latin}/1.txt": "Snow", f"{latin}/stray.txt": ""})
+    found = scan()
+    item = found.items["Noël/1.png#2"]
+    assert (item.text, item.labels, item.columns) == ("Snow", ("Noël",), {"folder": "Noël"})
+    assert item.path == str(tmp_path / latin / "1.png")
+    assert "Noël/stray.txt" in found.notes
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not tell cases apart")
+def test_a_listed_picture_does_not_hide_one_in_another_case(tmp_path, draw, put, scan):
+    put({"manifest.csv": "image,text\nIMG.jpg,Big\n"})
+    assert scan(draw(tmp_path, "IMG.jpg", "img.jpg")).captions == {"IMG.jpg": "Big", "img.jpg": ""}
+
+
+def test_a_faulty_row_costs_a_folders_picture_only_its_words(tmp_path, draw, put, scan):
+    put({"manifest.csv": "image,text\na.png,Boats, dusk\nb.png,B\n"})
+    found = scan(draw(tmp_path, "a.png", "b.png"))
+    assert (found.captions, len(found.skipped)) == ({"a.png": "", "b.png": "B"}, 1)
+
+
+@pytest.mark.parametrize("source", [".", "Mine.photoslibrary"])
+def test_an_apple_library_gives_the_originals_that_it_shows(tmp_path, draw, scan, source):
+    originals = ["originals/A/A1.jpg", "originals/B/B1.jpg", "originals/C/C1.jpg"]
+    library = draw(tmp_path / "Mine.photoslibrary", *originals, "originals/D/D1.jpg")
+    draw(library, "resources/derivatives/A/A1_1_105_c.jpeg")
+    (library / "database").mkdir()
+    with closing(sqlite3.connect(library / "database/Photos.sqlite")) as database:
+        database.executescript(
+            "CREATE TABLE ZASSET (ZUUID, ZTRASHEDSTATE, ZHIDDEN);"
+            "INSERT INTO ZASSET VALUES ('A1', 0, 0), ('B1', 1, 0), ('C1', 0, 1);"
+        )
+    labels = scan(tmp_path / source).labels
+    assert {Path(name).name: labels[name] for name in labels} == {"A1.jpg": (), "D1.jpg": ()}

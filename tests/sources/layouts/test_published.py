@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from semalign.sources.checking import check
+from semalign.lab.datasets.checking import check
 from semalign.sources.loading import load_dataset
 from semalign.sources.options import SourceOptions
 
@@ -148,26 +148,6 @@ def test_img2datasets_shards(tmp_path, draw):
 
 
 @pytest.mark.parametrize(
-    ("image", "side_file"),
-    [
-        ("a.jpg", "a.jpg.json"),
-        ("a.jpg", "a.json"),
-        ("a.JPG", "a.JPG.supplemental-metadata.json"),
-        ("a.jpg", "a.jpg.suppl.json"),
-        ("a(1).jpg", "a.jpg(1).json"),
-        ("a(1).jpg", "a.jpg.supplemental-metadata(1).json"),
-        ("a-edited.jpg", "a.jpg.json"),
-        ("n" * 50 + ".jpg", "n" * 46 + ".json"),
-    ],
-)
-def test_google_photos_side_files(tmp_path, draw, image, side_file):
-    record = {"title": image, "description": "Café", "photoTakenTime": {"timestamp": "1600000000"}}
-    write(draw(tmp_path, image), {side_file: record})
-    items = load_dataset(tmp_path).pictures().items
-    assert items[["text", "date"]].to_numpy().tolist() == [["Café", "2020-09-13"]]
-
-
-@pytest.mark.parametrize(
     ("name", "content"),
     [("captions.json", '{"images": ['), ("captions.json", {"images": [{}], "annotations": []})],
 )
@@ -176,12 +156,6 @@ def test_a_damaged_file_of_captions_is_a_problem_that_spares_the_pictures(
 ):
     found = check(write(draw(tmp_path, "1.png"), {name: content}), SourceOptions())
     assert (found.pictures, [name in problem for problem in found.problems]) == (1, [True])
-
-
-def test_google_photos_trash_and_boilerplate_are_left_out(tmp_path, draw):
-    draw(tmp_path, "Photos from 2020/a.jpg", "Trash/b.jpg")
-    write(tmp_path, {"Photos from 2020/a.jpg.json": {"description": "SONY DSC"}})
-    assert captions(tmp_path) == {"Photos from 2020/a.jpg": []}
 
 
 def test_a_token_file_may_be_quoted_but_has_two_columns(tmp_path, draw):

@@ -18,14 +18,15 @@ from urllib.request import urlopen
 from semalign.core.errors import InputError
 from semalign.core.files import replacing
 from semalign.core.progress import progress
-from semalign.media import decoding
+from semalign.media.reading import read_file
 from semalign.sources.dataset import Dataset
-from semalign.sources.files import parsing
 from semalign.sources.layouts import pascal, wikipedia
 from semalign.sources.loading import load_dataset
+from semalign.sources.text import parsing
 
 # Other projects cite the download under either name.
-WIKIPEDIA_TAR, WIKIPEDIA_ZIP = "wiki_nodata_top10cats.tar.gz", "wikipedia_dataset.zip"
+WIKIPEDIA_TAR = "wiki_nodata_top10cats.tar.gz"
+WIKIPEDIA_ZIP = "wikipedia_dataset.zip"
 ADDRESSES = {
     "pascal": "https://vision.cs.uiuc.edu/pascal-sentences/index.html",
     "wikipedia": f"http://www.svcl.ucsd.edu/projects/crossmodal/{WIKIPEDIA_TAR}",
@@ -47,7 +48,8 @@ def download(name: str, folder: Path, url: str | None = None) -> Dataset:
         raise InputError(f"--url should start with http:// or https://, but is {address!r}")
     if not address.partition("?")[0].endswith((".html", ".gz", ".tgz", ".tar", ".zip")):
         address = f"{address.rstrip('/')}/{PurePosixPath(ADDRESSES[name]).name}"
-    {"pascal": _fetch_pascal, "wikipedia": _fetch_wikipedia}[name](address, folder)
+    fetch = _fetch_pascal if name == "pascal" else _fetch_wikipedia
+    fetch(address, folder)
     dataset = load_dataset(folder)
     _check_counts(name, str(folder), len(dataset), len(dataset.classes))
     return dataset
@@ -63,7 +65,8 @@ def _check_counts(name: str, where: str, items: int, classes: int) -> None:
 
 def _fetch_pascal(address: str, folder: Path) -> None:
     index = folder / pascal.INDEX
-    where, page = (str(index), index.read_bytes()) if index.exists() else (address, _get(address))
+    where = str(index) if index.exists() else address
+    page = index.read_bytes() if index.exists() else _get(address)
     entries = pascal.entries_in(page, where)
     _check_counts("pascal", where, len(entries), len({entry.labels[0] for entry in entries}))
     for entry in entries:
@@ -74,10 +77,11 @@ def _fetch_pascal(address: str, folder: Path) -> None:
     missing = [entry.image for entry in entries if not (folder / entry.image).exists()]
 
     def fetch(image: str) -> None:
-        try:
-            decoding.verify(content := _get(url := urljoin(address, image)))
-        except decoding.UnreadableError as error:
-            raise InputError(f"{url} {error.complaint}") from None
+        url = urljoin(address, image)
+        content = _get(url)
+        fault = read_file(content).facts.fault
+        if fault:
+            raise InputError(f"{url} {fault}")
         _save(folder / image, content)
 
     with ThreadPoolExecutor(CONNECTIONS) as pool:
@@ -94,8 +98,10 @@ def _fetch_wikipedia(address: str, folder: Path) -> None:
     except InputError as error:
         if not (address.endswith(WIKIPEDIA_TAR) and isinstance(error.__context__, HTTPError)):
             raise
-        contents = _unpack(address := urljoin(address, WIKIPEDIA_ZIP), missing)
-    if absent := [name for name in missing if name not in contents]:
+        address = urljoin(address, WIKIPEDIA_ZIP)
+        contents = _unpack(address, missing)
+    absent = [name for name in missing if name not in contents]
+    if absent:
         raise InputError(f"{address} does not hold {', '.join(absent)}")
     for name, content in contents.items():
         _save(folder / name, content)
@@ -120,7 +126,8 @@ def _members(file: IO[bytes]) -> Iterator[tuple[str, Any]]:
 
 
 def _get(address: str) -> bytes:
-    _copy(address, buffer := BytesIO())
+    buffer = BytesIO()
+    _copy(address, buffer)
     return buffer.getvalue()
 
 

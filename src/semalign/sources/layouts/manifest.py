@@ -1,162 +1,243 @@
 """Tables with a row per picture or caption: a manifest, or those of a published layout."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from posixpath import splitext
+from posixpath import basename, splitext
 from typing import Any
 
 from semalign.core.errors import InputError
-from semalign.core.files import FORMULA_STARTS
-from semalign.sources.dataset import COLUMNS
-from semalign.sources.files import fold, read_text, setting, some
-from semalign.sources.layouts import folders
-from semalign.sources.layouts.discovery import Found, find_tables
-from semalign.sources.listing import SPLITS, Entry, Listing, split_named
-from semalign.sources.naming import MAX_FILES, Finder
-from semalign.sources.options import SourceOptions
-from semalign.sources.source import Source
-from semalign.sources.tables.columns import Places, as_list, cell_texts, find_columns, linked
-from semalign.sources.tables.table import Link
-from semalign.sources.tree import Tree, is_picture
+from semalign.core.files import spreadsheet_text
+from semalign.sources.context import SourceContext
+from semalign.sources.entries import Entry, Listing
+from semalign.sources.finder import PictureFinder
+from semalign.sources.hierarchy import SPLIT_NAMES, split_named
+from semalign.sources.items import MAX_LABEL_LENGTH
+from semalign.sources.layouts.discovery import TableFile, find_tables
+from semalign.sources.layouts.folders import PictureFolder
+from semalign.sources.tables.cells import (
+    Hyperlink,
+    cell_texts,
+    label_texts,
+    linked_file,
+    parsed_list,
+    without_missing,
+)
+from semalign.sources.tables.columns import find_columns
+from semalign.sources.tables.dates import iso_dates
+from semalign.sources.text import first_few, normalised, option_name, read_text, valid_unicode
+from semalign.sources.tree import FileTree, is_media, suffix_of
 
-log = logging.getLogger(__name__)
+MAX_FILES = 200_000
+"""How far to look for a table's pictures in a folder that is not itself the source."""
+
+MAX_PATH_LENGTH = 4096
 
 
-def read(source: Source) -> Listing | None:
-    if not (tables := find_tables(source)):
+def read(context: SourceContext) -> Listing | None:
+    """An entry for each row, if the source is a table or holds one that names its pictures."""
+    tables = find_tables(context)
+    if not tables:
         return None
-    options, tree = source.options, _tree(source, tables[0].file)
-    finder, is_published = Finder(tree), tables[0].is_published
-    entries = [e for found in tables for e in _entries(found, finder, options, len(tables) > 1)]
-    if finder.has_searched or options.add_unlisted:
-        source.watched.append(str(tree.root))
-    if is_published or options.add_unlisted:
-        added = folders.entries_of(tree, _unlisted(entries, tree))
-        entries += added
-        folders.describe(entries if is_published else added, tree, source)
-    elif source.path.is_dir() and (images := _unlisted(entries, tree)):
-        message = "%s leaves out pictures (%d) that %s would add: %s"
-        log.warning(message, tables[0].file, len(images), setting("add_unlisted"), some(images, 3))
-    if is_published:
-        _follow_split_lists(source, entries)
-    if is_published or options.folder_labels:
-        is_open = options.folder_labels or not any(entry.labels for entry in entries)
-        present = [entry for entry in entries if finder.is_file(entry.image)]
-        folders.place(present, tree, options.folder_labels if is_open else False)
-    if source.path.is_dir():
-        source.report_unused()
+    options = context.options
+    tree = _image_tree(context, tables[0].path)
+    finder = PictureFinder(tree)
+    entries = [
+        entry for table in tables for entry in _entries(context, table, finder, len(tables) > 1)
+    ]
+    uses_folder = context.path.is_dir() or options.add_unlisted or options.folder_labels
+    if uses_folder or finder.has_searched:
+        context.watched.append(str(tree.root))
+    if uses_folder:
+        entries = _with_folder(context, tables[0], finder, entries)
+    if context.path.is_dir():
+        context.note_passed_over()
     return Listing(entries, tree)
 
 
-def _tree(source: Source, file: Path) -> Tree:
+def _image_tree(context: SourceContext, table: Path) -> FileTree:
     """The folder in which the pictures' paths start."""
-    root = source.folder / source.options.image_folder.replace("\\", "/")
+    root = context.folder / context.options.image_folder.replace("\\", "/")
     if not root.is_dir():
-        raise InputError(f"{setting('image_folder')}: there is no folder {root}")
-    if root == source.path:
-        return source.tree
-    if root == file.parent and root.name == "annotations" and file.suffix == ".json":
+        raise InputError(f"{option_name('image_folder')}: there is no folder {root}")
+    if root == context.path:
+        return context.tree
+    if root == table.parent and root.name == "annotations" and table.suffix == ".json":
         root = root.parent  # COCO keeps its pictures beside that folder.
-    return Tree(root, None if source.options.add_unlisted else MAX_FILES)
+    return FileTree(root, None if context.options.add_unlisted else MAX_FILES)
 
 
-def _entries(found: Found, finder: Finder, options: SourceOptions, is_part: bool) -> list[Entry]:
-    file, table = found.file, found.table
-    columns = find_columns(file, table.header, options)
-    if short := [f"{table.unit} {number}" for number in table.short]:
-        message = "%s: rows with fewer cells than the header may have lost a separator (%d): %s"
-        log.warning(message, file, len(short), some(short, 20))
-    rows = [(number, cells) for number, cells in table.rows if any(map(cell_texts, cells))]
-    entries = [
-        _entry(f"{file} {table.unit} {number}", _by_name(cells, columns), options, finder)
-        for number, cells in rows
-    ]
-    split = split_named(file.stem) if is_part else ""
-    paths = _resolve(found, [entry.image for entry in entries if entry.image], finder, split)
-    # The tables of a source's parts may number their rows alike.
-    part = f"{file.parent.name}/{file.stem} " if is_part else ""
-    for (number, _), entry in zip(rows, entries, strict=True):
-        entry.image = paths.get(entry.image, entry.image)
-        entry.id = (entry.id and part + entry.id) or entry.image or f"{part}row {number}"
-        entry.split = entry.split or split
-        entry.fault = table.faults.get(number, entry.fault)
+def _with_folder(
+    context: SourceContext, table: TableFile, finder: PictureFinder, entries: list[Entry]
+) -> list[Entry]:
+    """Add what the folder says: all of it to a published table, and little to a manifest."""
+    options = context.options
+    folder = PictureFolder(context, finder.tree)
+    # In a forgiving reading, a faulty row costs its words and not its picture.
+    unlisted = folder.unlisted([e for e in entries if not (e.fault and context.is_forgiving)])
+    if table.is_published:
+        for entry in entries:
+            entry.describes_itself = bool(entry.image) and not any(entry.texts)
+        _follow_split_lists(context, entries + unlisted)
+    if table.is_published or options.add_unlisted:
+        entries = entries + unlisted
+    elif unlisted and context.path.is_dir():
+        images = [entry.image for entry in unlisted]
+        context.notes.append(
+            f"{table.path} leaves out pictures ({len(unlisted)}) that "
+            f"{option_name('add_unlisted')} would add: {first_few(images, 3)}"
+        )
+    entries = folder.described(entries)
+    if table.is_published or options.folder_labels or context.decided.get("folder_labels"):
+        present = [entry for entry in entries if finder.is_file(entry.image)]
+        folder.apply_folders(present, has_labels=any(entry.labels for entry in entries))
     return entries
 
 
-def _resolve(found: Found, names: list[str], finder: Finder, split: str) -> dict[str, str]:
-    """A table in a subfolder names the pictures from there, if any are there."""
-    folder, root = found.file.parent, finder.tree.root
-    if folder != root and folder.is_relative_to(root):
-        prefix = PurePosixPath(folder.relative_to(root).as_posix())
-        if near := Finder(Tree(folder)).resolve(names):
-            return {name: str(prefix / near.get(name, name)) for name in names}
-    split = split or split_named(found.file.stem)
-    if (paths := finder.resolve(names, split)) or any(map(finder.candidates, names)):
-        return paths
-    # A table none of whose files exist may list the originals, as `1.NEF` for `1.jpg`.
-    originals = {splitext(name)[0]: name for name in names}
-    if paths := {originals[stem]: path for stem, path in finder.resolve(originals, split).items()}:
-        log.warning("%s: %r is read as %r, and so on", found.file, *min(paths.items()))
-    return paths
+def _entries(
+    context: SourceContext, table_file: TableFile, finder: PictureFinder, is_part: bool
+) -> list[Entry]:
+    """A table's entries. `is_part` says that the source has a table for each split or folder."""
+    path = table_file.path
+    table = table_file.table
+    roles, others = find_columns(path, table.header, context.options, context.notes)
+    if table.short_rows:
+        short = [f"{table.unit} {number}" for number in table.short_rows]
+        context.notes.append(
+            f"{path}: rows with fewer cells than the header may have lost a separator "
+            f"({len(short)}): {first_few(short, 20)}"
+        )
+    rows = {number: cells for number, cells in table.rows if any(map(cell_texts, cells))}
+
+    def column(position: int) -> list[Any]:
+        cells = [row[position] if position < len(row) else None for row in rows.values()]
+        # semalign's own tables have ids, and are escaped for spreadsheets.
+        if roles["id"] or position in roles["image"] + roles["label"]:
+            cells = [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in cells]
+        # Placeholders for a label are dropped later, as `no_label` says.
+        return cells if position in roles["label"] else without_missing(cells)
+
+    by_role = {role: list(map(column, positions)) for role, positions in roles.items()}
+    by_name = {name: _other_cells(context, path, name, column(at)) for name, at in others.items()}
+    entries = {}
+    for row, number in enumerate(rows):
+        cells = {role: [values[row] for values in columns] for role, columns in by_role.items()}
+        entry = _entry(f"{path} {table.unit} {number}", cells, context, finder)
+        entry.cells = {name: values[row] for name, values in by_name.items()}
+        entry.fault = table.faults.get(number) or entry.fault or _unicode_fault(entry)
+        entries[number] = entry
+
+    split = split_named(path.stem) if is_part else ""
+    names = [entry.image for entry in entries.values() if entry.image]
+    images = _resolve(context, path, names, finder)
+    part = f"{path.parent.name}/{path.stem} " if is_part else ""  # Parts may number rows alike.
+    for number, entry in entries.items():
+        entry.image = images.get(entry.image, entry.image)
+        entry.id = part + entry.id if entry.id else entry.image or f"{part}row {number}"
+        entry.split = entry.split or split
+    return list(entries.values())
 
 
-def _by_name(cells: Sequence[Any], columns: Places) -> dict[str, list[Any]]:
-    found = dict(enumerate(map(_unescaped, cells) if columns["id"] else cells))
-    return {name: list(map(found.get, places)) for name, places in columns.items()}
+def _other_cells(context: SourceContext, path: Path, name: str, column: list[Any]) -> list[str]:
+    """A column that has no role, as text, with its dates in ISO form."""
+    texts = ["|".join(cell_texts(parsed_list(cell))) for cell in column]
+    texts, complaint = iso_dates(name, texts)
+    if complaint:
+        context.notes.append(
+            f"{path}: in the column {name!r}, {complaint}, so it is not read as a date: "
+            "write dates as 2021-06-30"
+        )
+    return texts
 
 
-def _entry(where: str, row: dict[str, list[Any]], options: SourceOptions, finder: Finder) -> Entry:
+def _entry(
+    where: str, cells: dict[str, list[Any]], context: SourceContext, finder: PictureFinder
+) -> Entry:
+    """The entry of one row, from its cells by role."""
+
     def texts(role: str) -> list[str]:
-        return cell_texts(list(map(as_list, row[role])))
+        return cell_texts(list(map(parsed_list, cells[role])))
 
-    image = as_list(row["image"][0])
-    if not (isinstance(image, Link) and finder.is_file(_image_path(str(image)))):
-        image = linked(image)
-    split, captions = " ".join(texts("split")), texts("text")
-    labels = (part for text in texts("label") for part in text.split(options.label_separator))
+    image = parsed_list(cells["image"][0])
+    shows_its_file = isinstance(image, Hyperlink) and finder.is_file(_image_path(str(image)))
+    if not shows_its_file:
+        image = linked_file(image)
+    images = cell_texts(image)
+    labels = [
+        part.strip()
+        for cell in cells["label"]
+        for text in label_texts(cell)
+        for part in text.split(context.options.label_separator)
+        if part.strip()
+    ]
+    captions = texts("text")
+    split = " ".join(texts("split"))
     entry = Entry(
         where=where,
         id=" ".join(texts("id")),
-        image=_image_path("".join(cell_texts(image))),
-        texts=captions if len(row["text"]) == 1 else [" ".join(captions)],
-        labels=[_unescaped(label.strip()) for label in labels if label.strip()],
-        split=SPLITS.get(fold(split), ""),
-        other={name: "|".join(cell_texts(row[name])) for name in row if name not in COLUMNS},
+        texts=captions if len(cells["text"]) == 1 else [" ".join(captions)],
+        labels=labels,
+        split=SPLIT_NAMES.get(normalised(split), ""),
     )
-    if isinstance(image, bytes | dict) or len(cell_texts(image)) > 1:
-        entry.image, entry.fault = "", "its image should be the path of one file"
-    elif split and not entry.split:
+    if isinstance(image, bytes | dict) or images[1:] or len("".join(images)) > MAX_PATH_LENGTH:
+        entry.fault = "its image should be the path of one file"
+        return entry
+    entry.image = _image_path("".join(images))
+    if split and not entry.split:
         entry.fault = f"its split is {split!r}, and should be train, test, database or empty"
+    elif any(len(label) > MAX_LABEL_LENGTH for label in labels):
+        entry.fault = f"its label is longer than the limit of {MAX_LABEL_LENGTH} characters"
+    elif any("|" in label for label in labels):
+        entry.fault = "a label holds '|', which is kept for joining labels"
     return entry
 
 
+def _unicode_fault(entry: Entry) -> str:
+    """JSON can spell half of a character."""
+    text = "".join([entry.text, *entry.labels, *entry.cells.values()])
+    return "" if valid_unicode(text) == text else "its text is not valid Unicode"
+
+
 def _image_path(cell: str) -> str:
-    return str(PurePosixPath(_unescaped(cell).replace("\\", "/"))) if cell else ""
+    return str(PurePosixPath(cell.replace("\\", "/"))) if cell else ""
 
 
-def _unescaped(cell: Any) -> Any:
-    """Undo `spreadsheet_safe`, so that semalign's own tables, which have ids, read back."""
-    is_escaped = isinstance(cell, str) and cell[:1] == "'" and cell[1:].startswith(FORMULA_STARTS)
-    return cell[1:] if is_escaped else cell
+def _resolve(
+    context: SourceContext, table: Path, names: Sequence[str], finder: PictureFinder
+) -> dict[str, str]:
+    """The path of each picture that a table names and that can be found."""
+    root = finder.tree.root
+    # A table in a subfolder names the pictures from there, if any are there.
+    if table.parent != root and table.parent.is_relative_to(root):
+        prefix = PurePosixPath(table.parent.relative_to(root).as_posix())
+        near = PictureFinder(FileTree(table.parent)).resolve(names, context.notes)
+        if near:
+            return {name: str(prefix / near.get(name, name)) for name in names}
+    split = split_named(table.stem)
+    paths = finder.resolve(names, context.notes, split)
+    if paths or any(map(finder.candidates, names)):
+        return paths
+    # A table none of whose files exist may list the originals, as `1.NEF` for `1.jpg`.
+    original_of = {splitext(name)[0]: name for name in names}
+    by_stem = finder.resolve(original_of, context.notes, split)
+    paths = {original_of[stem]: path for stem, path in by_stem.items()}
+    if paths:
+        name = min(paths)
+        context.notes.append(f"{table}: {name!r} is read as {paths[name]!r}, and so on")
+    return paths
 
 
-def _unlisted(entries: list[Entry], tree: Tree) -> list[str]:
-    prefix = f"{tree.root.absolute().as_posix()}/"
-    listed = {fold(entry.image.removeprefix(prefix)) for entry in entries}
-    return [image for image in tree.pictures if fold(image) not in listed]
-
-
-def _follow_split_lists(source: Source, entries: list[Entry]) -> None:
+def _follow_split_lists(context: SourceContext, entries: list[Entry]) -> None:
     """Flickr8k lists the pictures of each split in a file such as `Flickr_8k.testImages.txt`."""
     splits: dict[str, str] = {}
-    for name in source.unused():
-        if name.lower().endswith(".txt") and (split := split_named(Path(name).name)):
-            with suppress(InputError, OSError):
-                images = read_text(source.path / name, source.options.encoding).split()
-                if all(map(is_picture, images)):
-                    splits |= dict.fromkeys(images, split)
-                    source.used.add(name)
+    for name in context.unused():
+        split = split_named(basename(name)) if suffix_of(name) == ".txt" else ""
+        if not split or context.tree.media_named(splitext(name)[0]):
+            continue
+        with suppress(InputError, OSError):
+            images = read_text(context.path / name, context.options.encoding).split()
+            if all(map(is_media, images)):
+                splits |= dict.fromkeys(images, split)
+                context.used.add(name)
     for entry in entries:
-        entry.split = entry.split or splits.get(entry.image.rpartition("/")[2], "")
+        entry.split = entry.split or splits.get(basename(entry.image), "")

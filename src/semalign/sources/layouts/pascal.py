@@ -3,33 +3,40 @@
 import html
 import re
 
-from semalign.sources.listing import Entry, Listing
-from semalign.sources.source import Source
-from semalign.sources.tree import Tree
+from semalign.sources.context import SourceContext
+from semalign.sources.entries import Entry, Listing
+from semalign.sources.layouts.folders import PictureFolder
+from semalign.sources.tree import FileTree
 
 INDEX = "index.html"
-_ITEM = re.compile(
+_PICTURE_AND_TABLE = re.compile(
     r'<img src="([^"/]+/[^"/]+)"\s*/?>\s*</td>\s*<td>\s*<table>(.*?)</table>', re.DOTALL | re.I
 )
 _CAPTION = re.compile(r"<td>(.*?)</td>", re.DOTALL | re.I)
 
 
-def read(source: Source) -> Listing | None:
-    index = source.path / INDEX if source.path.is_dir() else source.path
+def read(context: SourceContext) -> Listing | None:
+    """An entry for each picture, if the source is or holds such a page."""
+    index = context.path / INDEX if context.path.is_dir() else context.path
     if index.name != INDEX or not index.is_file():
         return None
     entries = entries_in(index.read_bytes(), str(index))
-    return Listing(entries, Tree(index.parent)) if entries else None
+    if not entries:
+        return None
+    tree = FileTree(index.parent)
+    return Listing(PictureFolder(context, tree).described(entries), tree)
 
 
-def entries_in(page: bytes, index: str) -> list[Entry]:
+def entries_in(page: bytes, where: str) -> list[Entry]:
+    """The pictures that the page shows, each with its captions, and its folder as its label."""
+    tables = _PICTURE_AND_TABLE.findall(page.decode(errors="replace"))
     return [
         Entry(
-            where=f"{index} item {number}",
+            where=f"{where} item {number}",
             id=image,
             image=image,
             texts=[" ".join(html.unescape(text).split()) for text in _CAPTION.findall(captions)],
             labels=[image.partition("/")[0]],
         )
-        for number, (image, captions) in enumerate(_ITEM.findall(page.decode(errors="replace")), 1)
+        for number, (image, captions) in enumerate(tables, 1)
     ]

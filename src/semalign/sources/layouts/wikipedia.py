@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from semalign.core.errors import InputError
-from semalign.sources.files import read_text
+from semalign.sources.context import SourceContext
+from semalign.sources.entries import Entry, Listing
 from semalign.sources.layouts import feature_files
-from semalign.sources.listing import Entry, Listing
-from semalign.sources.options import SourceOptions
-from semalign.sources.source import Source
-from semalign.sources.tree import Tree
+from semalign.sources.text import read_text
+from semalign.sources.tree import FileTree
 
 LISTS = {"train": "trainset_txt_img_cat.list", "test": "testset_txt_img_cat.list"}
 CATEGORIES = "categories.list"
@@ -21,21 +20,22 @@ FEATURES = "raw_features.mat"
 _TEXT = re.compile(r"<text>(.*?)</text>", re.DOTALL)
 
 
-def read(source: Source) -> Listing | None:
-    """The raw files if the folder has them, unless `path` names the features."""
-    path, options = source.path, source.options
+def read(context: SourceContext) -> Listing | None:
+    """The raw files if the folder has them, unless the source names the features."""
+    path = context.path
+    encoding = context.options.encoding
     folder = path.parent if path.name == FEATURES else path
     if not (folder / LISTS["train"]).is_file():
         return None
-    entries = [entry for split in LISTS for entry in _pairs(folder, split, options.encoding)]
+    entries = [entry for split in LISTS for entry in _pairs(folder, split, encoding)]
     if path == folder and (folder / "texts").is_dir() and (folder / "images").is_dir():
         for entry in entries:
             try:
-                entry.texts = [_text(folder / "texts", entry.id, options.encoding)]
+                entry.texts = [_text(folder / "texts", entry.id, encoding)]
             except (InputError, OSError) as error:
                 entry.fault = entry.fault or str(error)
-        return Listing(entries, Tree(folder))
-    return _with_features(entries, folder, options)
+        return Listing(entries, FileTree(folder))
+    return _with_features(context, entries, folder)
 
 
 def _pairs(folder: Path, split: str, encoding: str) -> Iterator[Entry]:
@@ -56,24 +56,28 @@ def _pairs(folder: Path, split: str, encoding: str) -> Iterator[Entry]:
 
 
 def _text(folder: Path, name: str, encoding: str) -> str:
-    if (plain := folder / f"{name}.txt").is_file():
+    plain = folder / f"{name}.txt"
+    marked = folder / f"{name}.xml"
+    if plain.is_file():
         return read_text(plain, encoding).strip()
-    if not (marked := folder / f"{name}.xml").is_file():
+    if not marked.is_file():
         raise InputError(f"there is neither {marked} nor {plain.name}")
-    if not (element := _TEXT.search(read_text(marked, encoding))):
+    element = _TEXT.search(read_text(marked, encoding))
+    if not element:
         raise InputError(f"{marked} has no <text> element")
     return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), element[1]).strip()
 
 
-def _with_features(entries: list[Entry], folder: Path, options: SourceOptions) -> Listing:
+def _with_features(context: SourceContext, entries: list[Entry], folder: Path) -> Listing:
     if not (folder / FEATURES).is_file():
         raise InputError(f"{folder} needs either {FEATURES} or the folders texts and images")
-    rows = feature_files.read_rows(folder / FEATURES, [folder / FEATURES], options)
+    rows = feature_files.read_matrices(context, folder / FEATURES, [folder / FEATURES])
     for split, name in LISTS.items():
-        listed, stored = (sum(e.split == split for e in side) for side in (entries, rows.entries))
+        listed = sum(entry.split == split for entry in entries)
+        stored = sum(entry.split == split for entry in rows.entries)
         if listed != stored:
             raise InputError(f"{folder / name} has {listed} rows, but {FEATURES} has {stored}")
     for entry, row in zip(entries, rows.entries, strict=True):
         entry.image = ""
         entry.fault = entry.fault or row.fault
-    return Listing(entries, Tree(folder), rows.features)
+    return Listing(entries, FileTree(folder), rows.features)

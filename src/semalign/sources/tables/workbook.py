@@ -1,7 +1,8 @@
 """The cells of an Excel workbook, as they look on the screen.
 
 openpyxl's own sheets make an object for every cell of a range, however empty, so its streaming
-parser is used directly. docs/sources.md says why not python-calamine.
+parser is used directly. python-calamine is over ten times faster, but gives neither number
+formats, links nor the fact of a formula: it reads `007` as 7, and an uncalculated formula as 0.
 """
 
 import re
@@ -23,8 +24,9 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
 from semalign.core.errors import InputError
-from semalign.sources.files import parsing, refuse_long_cells
-from semalign.sources.tables.table import Link, Row
+from semalign.sources.tables.cells import Hyperlink
+from semalign.sources.tables.table import NumberedRow
+from semalign.sources.text import parsing, refuse_long_cells
 
 MAX_UNPACKED = 100 * 10**6
 # A column that is styled to its end has a million of them, which take 15 s to parse.
@@ -34,11 +36,12 @@ Cells: TypeAlias = dict[int, dict[int, Any]]
 """The filled cells, by row and column."""
 
 
-def read_sheets(path: Path) -> dict[str, list[Row]]:
+def read_sheets(path: Path) -> dict[str, list[NumberedRow]]:
     """The filled rows of each visible sheet, by title."""
     with parsing(path, "an Excel workbook"):
         _refuse_unreadable(path)
-        with closing((book := _Book(path, read_only=True, keep_links=False)).archive):
+        book = _Book(path, read_only=True, keep_links=False)
+        with closing(book.archive):
             book.read()
             visible = [sheet for sheet in book.wb.worksheets if sheet.sheet_state == "visible"]
             sheets = {sheet.title: _rows(book.cells(sheet)) for sheet in visible}
@@ -60,20 +63,22 @@ def _refuse_unreadable(path: Path) -> None:
             )
         for part in parts:
             with archive.open(part) as stream:
-                refuse_long_cells(path, stream, b"<")
+                refuse_long_cells(path, stream, delimiter=b"<")
         if b"purl.oclc.org/ooxml" in archive.read("_rels/.rels"):
             raise InputError(f"{path} is in Strict Open XML: save it as an ordinary Excel workbook")
 
 
 class _Parser(WorkSheetParser):  # type: ignore[misc]
     def parse_cell(self, element: Any) -> dict[str, Any]:
+        """A cell's stored value, and its formula too."""
         return super().parse_cell(element) | {"formula": element.findtext(FORMULA_TAG)}
 
 
 class _Book(ExcelReader):  # type: ignore[misc]
     def read_strings(self) -> None:
         """Leave the escapes whole: openpyxl undoes only the one that guards the others."""
-        if part := self.package.find(SHARED_STRINGS):
+        part = self.package.find(SHARED_STRINGS)
+        if part:
             with self.archive.open(part.PartName[1:]) as stream:
                 for _, node in iterparse(stream):
                     if node.tag == f"{{{SHEET_MAIN_NS}}}si":
@@ -81,31 +86,46 @@ class _Book(ExcelReader):  # type: ignore[misc]
                         node.clear()
 
     def cells(self, sheet: Any) -> Cells:
-        book, cells = self.wb, Cells()
-        dates = book.epoch, book._date_formats, book._timedelta_formats
+        """A sheet's filled cells, with its links and its merged cells."""
         # XlsxWriter stores 0 for each formula, and asks for them all to be calculated on opening.
         settings = self.archive.read(self.parser.workbook_part_name)
-        unknown = (None, 0) if re.search(rb'fullCalcOnLoad="(1|true)"', settings) else (None,)
+        uncalculated = (None, 0) if re.search(rb'fullCalcOnLoad="(1|true)"', settings) else (None,)
         filled = BytesIO(_EMPTY_ROW.sub(b"", self.archive.read(sheet._worksheet_path)))
-        parser = _Parser(filled, self.shared_strings, True, *dates)
-        for cell in (cell for _, row in parser.parse() for cell in row):
-            if (value := self._value(sheet, cell, unknown)) is not None:
-                cells.setdefault(cell["row"], {})[cell["column"]] = value
+        parser = _Parser(
+            filled,
+            self.shared_strings,
+            data_only=True,
+            epoch=self.wb.epoch,
+            date_formats=self.wb._date_formats,
+            timedelta_formats=self.wb._timedelta_formats,
+        )
+        cells: Cells = {}
+        for _, row in parser.parse():
+            for cell in row:
+                value = self._value(sheet, cell, uncalculated)
+                if value is not None:
+                    cells.setdefault(cell["row"], {})[cell["column"]] = value
         _spread_merged(cells, parser.merged_cells.mergeCell if parser.merged_cells else [])
-        if links := [link for link in parser.hyperlinks.hyperlink if link.id]:
-            relations = get_dependents(self.archive, get_rels_path(sheet._worksheet_path))
-            targets = {relation.Id: relation.Target for relation in relations}
-            for link in links:
-                column, row, *_ = range_boundaries(link.ref)
-                if column in cells.get(row, {}):
-                    cells[row][column] = Link(cells[row][column], targets[link.id])
+        self._add_links(cells, sheet, [link for link in parser.hyperlinks.hyperlink if link.id])
         return cells
 
-    def _value(self, sheet: Any, cell: dict[str, Any], unknown: tuple[Any, ...]) -> Any:
-        formula, value = cell.pop("formula"), cell["value"]
-        is_unknown = formula is not None and cell["data_type"] == "n" and value in unknown
-        if link := re.match(r'HYPERLINK\("([^"]+)"\s*[,)]', formula or "", re.I):
-            return Link(link[1] if is_unknown or value is None else value, link[1])
+    def _add_links(self, cells: Cells, sheet: Any, links: list[Any]) -> None:
+        if not links:
+            return
+        relations = get_dependents(self.archive, get_rels_path(sheet._worksheet_path))
+        targets = {relation.Id: relation.Target for relation in relations}
+        for link in links:
+            column, row, *_ = range_boundaries(link.ref)
+            if column in cells.get(row, {}):
+                cells[row][column] = Hyperlink(cells[row][column], targets[link.id])
+
+    def _value(self, sheet: Any, cell: dict[str, Any], uncalculated: tuple[Any, ...]) -> Any:
+        formula = cell.pop("formula")
+        value = cell["value"]
+        is_unknown = formula is not None and cell["data_type"] == "n" and value in uncalculated
+        link = re.match(r'HYPERLINK\("([^"]+)"\s*[,)]', formula or "", re.I)
+        if link:
+            return Hyperlink(link[1] if is_unknown or value is None else value, link[1])
         if is_unknown:
             raise InputError(
                 f"{self.archive.filename}: cell {get_column_letter(cell['column'])}{cell['row']} "
@@ -120,9 +140,11 @@ class _Book(ExcelReader):  # type: ignore[misc]
 def _with_zeros(number: float, code: str) -> Any:
     """A number with the zeros that its format adds, as in 007, 1.10 and SKU-0012."""
     code = code.split(";")[0]
-    if plain := re.fullmatch(r"[#,]*(0+)(?:\.(0+))?(?:_.)?", code):
+    plain = re.fullmatch(r"[#,]*(0+)(?:\.(0+))?(?:_.)?", code)
+    if plain:
         whole, decimals = (len(digits) for digits in plain.groups(""))
-        shown = f"{number:0{whole + decimals + bool(decimals) + (number < 0)}.{decimals}f}"
+        width = whole + decimals + bool(decimals) + (number < 0)  # With the point and the sign
+        shown = f"{number:0{width}.{decimals}f}"
         return shown if float(shown) == number else number
     parts = re.findall(r'"[^"]*"|\\.|.', code)
     is_code = parts.count("0") > 1 and all(len(part) > 1 or part in "0- " for part in parts)
@@ -141,6 +163,6 @@ def _spread_merged(cells: Cells, ranges: list[Any]) -> None:
             cells[row][merged.min_col] = value
 
 
-def _rows(cells: Cells) -> list[Row]:
+def _rows(cells: Cells) -> list[NumberedRow]:
     columns = sorted({column for row in cells.values() for column in row})
     return [(number, [cells[number].get(column) for column in columns]) for number in sorted(cells)]

@@ -9,12 +9,12 @@ import numpy as np
 
 from semalign.core.arrays import Matrix, is_sparse
 from semalign.core.errors import InputError
-from semalign.sources.files import parsing, some
+from semalign.sources.text import first_few, parsing
 
-SUFFIXES = (".mat", ".npz", ".npy")
+MATRIX_SUFFIXES = (".mat", ".npz", ".npy")
 
 
-class Variables:
+class MatrixFiles:
     """The variables of some files.
 
     Each answers to its own name and to `file/name`, and to `file` if it is alone there, where
@@ -23,37 +23,45 @@ class Variables:
     """
 
     def __init__(self, files: list[Path]) -> None:
-        self._places: dict[str, list[tuple[Path, str, Callable[[], Matrix]]]] = {}
+        self._by_alias: dict[str, list[tuple[Path, str, Callable[[], Matrix]]]] = {}
         self.names: list[str] = []
         for file in files:
             with parsing(file, "matrices"):
                 loaders = _loaders(file)
             for name, load in loaders.items():
-                aliases = [name, f"{file.stem}/{name}", *[file.stem] * (len(loaders) == 1)]
+                aliases = [name, f"{file.stem}/{name}"]
+                if len(loaders) == 1:
+                    aliases.append(file.stem)
                 self.names.append(name if len(files) == 1 else aliases[-1])
                 for alias in {*aliases, name.rpartition(".")[2]}:
-                    self._places.setdefault(alias, []).append((file, name, load))
+                    self._by_alias.setdefault(alias, []).append((file, name, load))
 
     def __contains__(self, name: str) -> bool:
-        return name in self._places
+        return name in self._by_alias
 
     def __getitem__(self, name: str) -> Matrix:
-        (file, _, load), *others = places = self._places[name]
-        if others:
-            files = some([path.name for path, *_ in places])
-            choices = some([f"{path.stem}/{whole}" for path, whole, _ in places])
+        found = self._by_alias[name]
+        if len(found) > 1:
+            files = first_few([file.name for file, _, _ in found])
+            choices = first_few([f"{file.stem}/{full_name}" for file, full_name, _ in found])
             raise InputError(f"{name} is in {files}: with ingest.variables, choose among {choices}")
+        file, _, load = found[0]
         with parsing(file, "matrices"):
-            if hasattr(values := load(), "check_format"):
+            values = load()
+            if hasattr(values, "check_format"):
                 values.check_format()  # SciPy would otherwise follow damaged indices, and crash.
             return values if is_sparse(values) else np.asarray(values)
 
 
 def _loaders(file: Path) -> Mapping[str, Callable[[], Matrix]]:
+    """For each variable of a file, a function that reads it."""
+    if not file.is_file():  # A named pipe would never open.
+        raise InputError(f"{file} is no regular file")
     if file.suffix.lower() == ".npy":
         return {file.stem: partial(np.load, file)}
     if file.suffix.lower() == ".npz":
-        if "indptr" in (archive := np.load(file)):
+        archive = np.load(file)
+        if "indptr" in archive:
             from scipy.sparse import load_npz
 
             return {file.stem: partial(load_npz, file)}
@@ -68,8 +76,9 @@ def _loaders(file: Path) -> Mapping[str, Callable[[], Matrix]]:
         return dict(_leaves(loadmat(file, variable_names=[name.partition(".")[0]])))[name]
 
     # A struct's fields are known only once it is read.
-    kinds = {name: kind for name, _, kind in whosmat(file)}
-    tops = kinds | loadmat(file, variable_names=[name for name in kinds if kinds[name] == "struct"])
+    types = {name: matlab_type for name, _, matlab_type in whosmat(file)}
+    structs = [name for name in types if types[name] == "struct"]
+    tops = types | loadmat(file, variable_names=structs)
     return {name: partial(load, name) for name, _ in _leaves(tops)}
 
 
@@ -91,9 +100,11 @@ def _from_hdf5(node: Any) -> Matrix:
     if "MATLAB_sparse" in node.attrs:
         from scipy.sparse import csc_array
 
-        data, rows, starts = (np.asarray(node.get(name, [])) for name in ("data", "ir", "jc"))
-        shape = int(node.attrs["MATLAB_sparse"]), len(starts) - 1
-        return csc_array((data, rows.astype(np.int64), starts.astype(np.int64)), shape=shape)
+        data = np.asarray(node.get("data", []))
+        rows = np.asarray(node.get("ir", [])).astype(np.int64)
+        starts = np.asarray(node.get("jc", [])).astype(np.int64)
+        shape = (int(node.attrs["MATLAB_sparse"]), len(starts) - 1)
+        return csc_array((data, rows, starts), shape=shape)
     if node.attrs.get("MATLAB_empty"):
         return np.zeros((0, 0))
     values = node[()].T
