@@ -29,7 +29,7 @@ def last_run(out: Path, needs_scores: bool = True) -> Iterator[tuple[Params, str
     Afterwards it marks the exports that show other results as stale.
     """
     params = Params.read()
-    stages = ["report"] if needs_scores else ["smn", "captions"]
+    stages = ["report"] if needs_scores else ["smn@image", "captions"]
     require_up_to_date(*stages)
     try:
         run = _name_of(paths.RESULTS) if needs_scores or paths.RESULTS.exists() else ""
