@@ -1,11 +1,10 @@
 """The stage `digest`, which runs every time and sees to the files that DVC cannot see."""
 
-import logging
 import os
 import shutil
 from pathlib import Path
 
-from semalign.core.digests import short_digest
+from semalign.core.digests import file_digest, short_digest
 from semalign.core.errors import InputError
 from semalign.core.files import write_json
 from semalign.lab.pipeline import paths
@@ -18,30 +17,33 @@ FEATURE_SUFFIXES = (".mat", ".npz")
 
 
 def main(params: Params) -> None:
-    """Write a digest of the pictures outside `source`, so that a change reruns `ingest`."""
+    """Write a digest of the source's files outside `source`, so that a change reruns `ingest`."""
     for name, entry in (params.own or {}).items():
         bring_from_workspace(f"own.{name}.file", Path(entry["file"]))
     for name, path in (params.outside or {}).items():
         bring_from_workspace(f"outside.{name}", path)
-    watched = os.path.join(params.source.resolve(), "")  # noqa: PTH118
-    pictures = [path for path in listed(params) if not os.path.realpath(path).startswith(watched)]
-    facts = facts_of(pictures)
+    pictures, side_files = unwatched_files(params)
+    facts = facts_of(pictures)  # Reads only the files whose size or time has changed.
     digests = [facts[path].digest for path in pictures if path in facts]
-    write_json(paths.DIGEST, {"pictures": len(digests), "digest": short_digest(digests)})
+    digests += [file_digest(Path(path)) for path in side_files]
+    write_json(paths.DIGEST, {"files": len(digests), "digest": short_digest(digests)})
 
 
-def listed(params: Params) -> list[str]:
-    """The source's pictures, none of which is opened. `ingest` gives the warnings and errors."""
+def unwatched_files(params: Params) -> tuple[list[str], list[str]]:
+    """The source's pictures and side files that lie outside it. No picture is opened."""
     if params.source.suffix.lower() in FEATURE_SUFFIXES:
-        return []
+        return [], []
     options = params.build(SourceOptions, "ingest")
-    logging.disable(logging.WARNING)
     try:
-        return list_source(params.source, options).paths
-    except InputError:
-        return []
-    finally:
-        logging.disable(logging.NOTSET)
+        inventory = list_source(params.source, options)
+    except InputError:  # A source of features has no pictures, and `ingest` reports any fault.
+        return [], []
+    watched = f"{params.source.resolve()}{os.sep}"
+
+    def outside(files: list[str]) -> list[str]:
+        return [file for file in files if not os.path.realpath(file).startswith(watched)]
+
+    return outside(inventory.paths), outside(sorted(inventory.side_files))
 
 
 def bring_from_workspace(key: str, path: Path) -> None:

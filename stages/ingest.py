@@ -6,13 +6,13 @@ from semalign.lab.pipeline import paths
 from semalign.lab.pipeline.inputs import feature_matrices, write_catalogue
 from semalign.lab.pipeline.matrices import write_matrices
 from semalign.lab.pipeline.params import Params
-from semalign.lab.pipeline.source import item_matrices, read_source, to_items
+from semalign.lab.pipeline.source import item_matrices, read_source
 
 
 def main(params: Params) -> None:
     """Read the source. Pictures, texts and labels go to separate files, so each changes alone."""
     dataset = read_source(params)
-    items = to_items(dataset)
+    items = dataset.to_items()
     ids = [item.id for item in items]
     write_catalogue(items, dataset.credit)
     write_matrices(paths.ITEMS, item_matrices(dataset))

@@ -10,7 +10,6 @@ from semalign.lab.datasets.splits import Splitter
 from semalign.lab.pipeline.params import Params
 from semalign.media.likeness import PictureFile, copy_groups
 from semalign.sources.dataset import Dataset
-from semalign.sources.items import Item
 from semalign.sources.loading import load_dataset
 from semalign.sources.options import SourceOptions
 
@@ -22,24 +21,6 @@ def read_source(params: Params) -> Dataset:
     dataset.require_trainable()
     classes = dataset.classes if len(dataset.classes) > 1 else []
     return replace(dataset.pictures(), classes=classes)
-
-
-def to_items(dataset: Dataset) -> list[Item]:
-    """An item for each row."""
-    return [
-        Item(
-            id=entry.id,
-            image=entry.image,
-            path=entry.path,
-            digest=entry.digest,
-            perceptual_hash=entry.perceptual_hash,
-            captions=tuple(entry.texts),
-            labels=tuple(entry.labels),
-            split=entry.side,
-            columns={name: cell for name, cell in entry.other.items() if cell},
-        )
-        for entry in dataset.entries
-    ]
 
 
 def item_matrices(dataset: Dataset) -> dict[str, Any]:
@@ -66,7 +47,7 @@ def try_source(params: Params) -> None:
 
 def _groups(dataset: Dataset) -> Array:
     """A number for each row, which identical pictures and re-saved or resized copies share."""
-    items = to_items(dataset)
+    items = dataset.to_items()
     rows = np.flatnonzero([bool(item.path) for item in items])
     files = [
         PictureFile(item.path, item.digest, item.perceptual_hash, item.kind)
