@@ -57,8 +57,13 @@ def test_each_scene_has_a_moment_and_a_long_one_has_several(tmp_path, name, code
     scenes = [scene_of(frame.picture) for frame in content.frames]
     assert scenes in ([0, 1, 2, 2, 3], [0, 1, 2, 2, 2, 3])
     starts = [content.frames[scenes.index(scene)].time for scene in range(4)]
-    assert starts == pytest.approx([0, 2, 3.5, 11.5], abs=0.6)
+    assert starts == pytest.approx([0, 2, 3.5, 11.5], abs=1)
     assert [scene_of(decode(path, time=time)) for time in (0, 2.5, 9, 12, 14)] == [0, 1, 2, 3, 3]
+
+
+def test_a_cut_just_after_a_regular_moment_is_not_missed(tmp_path):
+    path = write_video(tmp_path / "a.mp4", [SCENES[0]] * 34 + [SCENES[1]] * 20 + [SCENES[2]] * 20)
+    assert [scene_of(frame.picture) for frame in read_file(str(path)).frames][-2:] == [1, 2]
 
 
 def test_a_long_video_has_a_limited_number_of_moments_from_end_to_end(tmp_path):

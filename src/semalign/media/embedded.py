@@ -125,7 +125,7 @@ def _from_exif(tags: Mapping[int, Any], gps: Mapping[int, Any]) -> Metadata:
         _user_comment(tags.get(Base.UserComment)),
     ]
     titles = [windows_text(Base.XPTitle), windows_text(Base.XPSubject)]
-    rating = tags.get(Base.Rating)
+    rating = tags.get(Base.Rating, -1)
     return Metadata(
         description=first_caption(descriptions, camera) or None,
         title=first_caption(titles, camera),

@@ -168,7 +168,7 @@ def clean_keywords(flat: Iterable[str], paths: Iterable[Sequence[str]] = ()) -> 
     ('Cat',)
     """
     flat_paths = [keyword.split("|") for keyword in flat]
-    bookkeeping = set()
+    bookkeeping: set[str] = set()
     users_paths = []
     for path in paths:
         if _is_bookkeeping(path):

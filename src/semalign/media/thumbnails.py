@@ -56,7 +56,7 @@ def _entries(content: Content) -> dict[str, bytes]:
     from semalign.media.pixels import Fit, render
 
     digest = content.facts.digest
-    entries = {}
+    entries: dict[str, bytes] = {}
     for picture, time in content.frames:
         jpeg = jpeg_of(render(picture, Fit(THUMBNAIL_SIDE)(picture.size)))
         entries.setdefault(digest, jpeg)

@@ -191,13 +191,14 @@ class _Sampler:
         self._decoder = stream.codec_context
         self._decoder.skip_frame = "NONREF"  # No other frame depends on those.
         self._last_time = -math.inf
+        self._last_cut_time = -math.inf
         self._keyframe_size = 0
         self._recent_sizes: deque[int] = deque([0], maxlen=15)
 
     def frames(self) -> Iterator["VideoFrame"]:
-        """The chosen frames, in order of time."""
+        """The chosen frames, in the order in which they are shown."""
         chosen: set[int | None] = set()
-        undecoded = []
+        undecoded: list[Any] = []
         for packet, time in self._packets():
             if packet.is_keyframe:
                 yield from self._drain(chosen)
@@ -228,15 +229,18 @@ class _Sampler:
                     yield packet, time
 
     def _is_chosen(self, packet: Any, time: float) -> bool:
+        """Take a possible cut up to four times in an interval, and any frame after a whole one."""
         cut_size = max(self._keyframe_size / 4, 4 * median(self._recent_sizes))
         self._recent_sizes.append(packet.size)
         may_be_cut = packet.is_keyframe or packet.size > cut_size
         interval = _interval(max(self.duration, _stated_duration(self._container)))
-        wait = interval / 4 if may_be_cut else interval
+        due = self._last_cut_time + interval / 4 if may_be_cut else self._last_time + interval
         # A trimmed video keeps frames before its start, which are not shown.
-        if time + _TIME_TOLERANCE < max(self._last_time + wait, 0):
+        if time + _TIME_TOLERANCE < max(due, 0):
             return False
         self._last_time = time
+        if may_be_cut:
+            self._last_cut_time = time
         return True
 
     def _drain(self, chosen: set[int | None]) -> Iterator["VideoFrame"]:
