@@ -1,6 +1,7 @@
 """Public collections whose every object is known, each split into fitting and test pictures."""
 
 import csv
+import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache
@@ -72,10 +73,11 @@ def coco(data: Path) -> PictureSet:
 def pascal(data: Path) -> PictureSet:
     """1,000 pictures with 20 kinds of object. A random 700 are for fitting."""
     lines = _table(data / "pascal-multilabel.csv")
-    from semalign import load_dataset
-
-    entries = load_dataset(data / "pascal-sentences").entries
-    captions = {Path(entry.path).name: entry.texts for entry in entries}
+    page = (data / "pascal-sentences/index.html").read_text(encoding="utf-8")
+    captions = {
+        name: [caption.strip() for caption in re.findall(r"<td>([^<]+)</td>", table)]
+        for name, table in re.findall(r'<img src="[^"]+/(.+?)">(.*?)</table>', page, re.DOTALL)
+    }
     objects = [[PASCAL_NAMES.get(name, name) for name in line["label"].split("|")] for line in lines]
     folders = [Path(line["image"]).parent.name for line in lines]
     classes = np.array([PASCAL_NAMES.get(name, name) for name in folders])

@@ -1,17 +1,18 @@
-"""`semalign score`."""
+"""The command `score`."""
 
 import argparse
 import json
 from typing import Any
 
-from semalign.cli.options import add_index_flags, chosen_index
+from semalign.cli.options import add_index_flags, chosen_indexes
 from semalign.core.errors import InputError
 
 RIVALS = {"zero_shot": "the plain model", "random": "a random order"}
-NAMED = 5
+LOSERS_NAMED = 5
 
 
 def add_commands(commands: Any) -> None:
+    """Add `score`."""
     parser = commands.add_parser("score", help="measure search by words on held-out captions")
     add_index_flags(parser)
     parser.add_argument(
@@ -31,16 +32,15 @@ def _score(options: argparse.Namespace) -> None:
 
     if not 0 <= options.shown <= 1:
         raise InputError(f"--shown should lie between 0 and 1, but is {options.shown}")
-    index = Index.open(chosen_index(options))
+    index = Index.open(*chosen_indexes(options))
     outcome = score_index(index, options.shown)
-    ours, rival = (outcome.hits(method).average_precision() for method in outcome.scores)
-    losers = (ours - rival).argsort()[: min(NAMED, (ours < rival).sum())]
+    precisions = {method: outcome.hits(method).average_precision() for method in outcome.scores}
+    ours, rival = precisions.values()
+    losers = (ours - rival).argsort()[: min(LOSERS_NAMED, (ours < rival).sum())]
     figures = {
         "queries": len(outcome.queries),
         "pictures": outcome.relevant.shape[1],
-        "map": dict(
-            zip(outcome.scores, [round(ap.mean(), 4) for ap in (ours, rival)], strict=True)
-        ),
+        "map": {method: round(values.mean(), 4) for method, values in precisions.items()},
         "f1": round(outcome.f1().mean(), 4),
         "loses_on": [outcome.queries[number] for number in losers],
     }
@@ -49,13 +49,15 @@ def _score(options: argparse.Namespace) -> None:
 
 
 def _sentences(figures: dict[str, Any], taught_by: str) -> str:
-    (_, ours), (name, theirs) = figures["map"].items()
+    _, rival = figures["map"]
+    ours, theirs = figures["map"].values()
     change = f"gain {ours - theirs:.3f} over" if ours >= theirs else f"lose {theirs - ours:.3f} to"
     lines = [
-        f"With your {taught_by}, searches {change} {RIVALS[name]}: "
+        f"With your {taught_by}, searches {change} {RIVALS[rival]}: "
         f"mAP {ours:.3f} against {theirs:.3f}.",
         f"That is over {figures['queries']:,} queries, on {figures['pictures']:,} held-out "
         f"pictures. Where --matches stops, F1 is {figures['f1']:.2f}.",
     ]
-    losers = ", ".join(figures["loses_on"])
-    return "\n".join(lines + [f"They lose most on: {losers}."] * bool(losers))
+    if figures["loses_on"]:
+        lines.append(f"They lose most on: {', '.join(figures['loses_on'])}.")
+    return "\n".join(lines)

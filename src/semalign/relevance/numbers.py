@@ -32,6 +32,10 @@ TEXT_PULL = 1.3
 """The same for a caption's likeness to the query, so that one three deviations out is likely."""
 BASE_LOG_ODDS = -4.0
 """Of an item about which nothing is known: a typical word fits one picture in fifty."""
+NONE_BELOW = 0.1
+"""A picture gets no suggested label if none is this likely."""
+WORTH_ASKING = 0.3
+"""Review asks about a picture from this probability on."""
 MOMENT_PENALTY = 0.5
 """A video's odds are its best moment's, over this power of the number of moments. Independent
 moments would call for 1, and identical ones for 0."""

@@ -9,8 +9,6 @@ from semalign.core.arrays import Array, dense
 from semalign.core.features import Modality
 from semalign.core.parts import Parts
 from semalign.core.ranking import top_k
-from semalign.encoders.encoder import TextEncoder
-from semalign.encoders.neural import NeuralImageEncoder
 from semalign.index.index import Index
 from semalign.index.vectors import SHORTLIST
 from semalign.index.vocabulary import vocabulary_vectors, word_vectors
@@ -46,6 +44,7 @@ class Judge:
         self.reads_words = target == "image" and index.encoders.is_joint
         self.sample = self.pictures(self.sample_rows)
         self.centre = np.asarray(self.sample.vectors.mean(axis=0))
+        self._word_vectors: dict[str, Array] = {}
         self._best_of_all = lru_cache(32)(self._scan_all)
 
     def pictures(self, rows: Array) -> Pictures:
@@ -70,6 +69,12 @@ class Judge:
             return self._best_of_all(direction.astype(np.float32).tobytes(), k)
         rows = self.vectors.shortlist(direction, k, allowed)
         return rows if self._is_small else self._furthest(direction, k, rows)
+
+    def read_ahead(self, texts: Sequence[str]) -> Array:
+        """Encode many queries at once, which is quicker than one by one, and give their vectors."""
+        vectors = word_vectors(self.index.encoders.needed("text"), texts)
+        self._word_vectors.update(zip(texts, vectors, strict=True))
+        return vectors
 
     def expecting(self, text: str, holders: Array) -> Relevance:
         """What to expect of some words, from the encoder and from the rows that hold them."""
@@ -109,7 +114,9 @@ class Judge:
     def _prior(self, text: str) -> Prior | None:
         if not (text and self.reads_words):
             return None
-        [words] = word_vectors(self.index.encoders.needed("text"), [text])
+        words = self._word_vectors.get(text)
+        if words is None:
+            [words] = word_vectors(self.index.encoders.needed("text"), [text])
         direction = words - self._vocabulary.mean
         contenders = self._furthest(direction, CONTENDERS, self.shortlist(direction, SHORTLIST))
         return Prior(words, self._vocabulary, self.pictures(contenders))

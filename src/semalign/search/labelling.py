@@ -1,47 +1,78 @@
 """`semalign label`: from a source to a spreadsheet of suggestions, and a manifest of the surest."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import sleep
 from typing import Any
 
+import numpy as np
+
+from semalign.core.features import Features
 from semalign.core.sheets import creating, write_workbook
-from semalign.index.destination import BusyError, index_folder
+from semalign.encoders.neural import NeuralImageEncoder
+from semalign.index.encoders import Encoders
+from semalign.index.folder import BusyError, index_folder
 from semalign.index.index import Index
-from semalign.index.indexing import read_for, update_index
-from semalign.index.model import Model
+from semalign.index.update import update_index
 from semalign.search.exports import csv_pieces
 from semalign.search.suggestions import NONE, Suggestion
 from semalign.sources.items import Item
 
 COLUMNS = ("id", "image", "text", "label", "model_suggestion", "confidence", "runner_up")
 
+log = logging.getLogger(__name__)
 
-def own_index(source: Path, encoder: str | None, options: Mapping[str, Any]) -> Index:
-    """The source's index, whole: this waits for another process that is making it."""
+
+@contextmanager
+def indexed(source: Path, model: Path | None, settings: dict[str, Any]) -> Iterator[Index]:
+    """A source with the user's edits: in its own index, or in a temporary one of a trained model.
+
+    Args:
+        settings: The keyword arguments for `update_index`.
+    """
+    if model:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+            folder = Path(temporary, "index")
+            update_index(source.absolute(), folder, model, **settings | {"read_text": False})
+            yield Index.open(folder)
+        return
     folder = index_folder(source)
     for attempt in count():
         with suppress(BusyError):
-            update_index(source.absolute(), folder, encoder=encoder, options=options)
+            update_index(source.absolute(), folder, **settings)
             break
         if not attempt:
-            logging.getLogger(__name__).warning("waiting until %s is indexed", source)
+            log.warning("waiting until %s is indexed", source)
         sleep(0.5)
-    return Index.open(folder)
+    yield Index.open(folder)
 
 
-def seen_by(model: Model, source: Path, options: Mapping[str, Any]) -> Index:
-    """An index in memory, so that the source's own keeps its model."""
-    items = read_for(source, model, options, None).items
-    image = model.needed_encoder("image").transform([item.path for item in items])
-    return Index.of(items, image, model.text_features([item.text for item in items]), model)
+def name_encoders(encoders: Encoders) -> Encoders | None:
+    """The image encoder with its own text half, if it has one, whatever reads the captions."""
+    image = encoders.image
+    text = image.text_half() if isinstance(image, NeuralImageEncoder) else None
+    return Encoders(image, text) if text else None
+
+
+def reading_names(index: Index) -> Index:
+    """The same index, able to compare class names with pictures if its image encoder can."""
+    encoders = None if index.encoders.is_joint else name_encoders(index.encoders)
+    if not encoders:
+        return index
+    rows = np.arange(len(index))
+    no_texts = Features.blank(np.zeros(len(index), bool))
+    items = index.catalogue.items(rows)
+    joint = Index.of(items, index.images.features(rows), no_texts, encoders, index.images.parts(rows))
+    return replace(index, images=joint.images, encoders=encoders)
 
 
 def sheet_rows(items: list[Item], suggestions: list[Suggestion]) -> Iterator[Sequence[Any]]:
+    """A header, and a row for each item."""
     found = {suggestion.row: suggestion[1:] for suggestion in suggestions}
     yield COLUMNS
     for row, item in enumerate(items):
@@ -62,6 +93,7 @@ def sure_items(items: list[Item], suggestions: list[Suggestion], floor: float) -
 
 
 def write_new(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    """Write a workbook or a CSV file, by its suffix, unless the path is taken."""
     with creating(path) as temporary:
         if path.suffix.lower() == ".xlsx":
             write_workbook(temporary, "model suggestions", list(rows))

@@ -35,7 +35,7 @@ class MatchRanker:
 
     def __init__(self, index: Index) -> None:
         self.index = index
-        self._judge = cache(partial(Judge, index))
+        self.judge = cache(partial(Judge, index))
         self._words = lru_cache(32)(self._look_up)  # Each page of a search asks again.
 
     def serves(self, asks: Modality, answers: Modality) -> bool:
@@ -76,7 +76,7 @@ class MatchRanker:
         return _Search(query, self._words(query.text, query.target), avoided)
 
     def _look_up(self, text: str, target: Modality) -> "Words":
-        return Words(self._judge(target), text, target)
+        return Words(self.judge(target), text, target)
 
 
 class Verdicts(NamedTuple):
@@ -269,7 +269,7 @@ class _Search:
 
     def _verdicts(self, rows: Array) -> Verdicts:
         pieces = [rows[block] for block in blocks(len(rows), BLOCK)]
-        return _joined([self._judged(piece, self.judge.pictures(piece)) for piece in pieces])
+        return _joined([self.judged(piece, self.judge.pictures(piece)) for piece in pieces])
 
     def _judged(self, rows: Array, pictures: Pictures) -> Verdicts:
         verdicts = self.wanted.verdicts(self.relevance, rows, pictures)
@@ -280,7 +280,7 @@ class _Search:
 
     @cached_property
     def _sample(self) -> Verdicts:
-        return self._judged(self.judge.sample_rows, self.judge.sample)
+        return self.judged(self.judge.sample_rows, self.judge.sample)
 
     def _with_the_rest(self, scored: Verdicts, among: Array) -> tuple[Array, Array]:
         """Probabilities with counts, where the sample stands for the rows that were not scored."""

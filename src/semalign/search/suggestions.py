@@ -1,31 +1,31 @@
-"""The labels that a trained model, or the classes' names, suggest for an index's items."""
+"""Suggested labels, from the model of relevance or from a project's trained classifiers."""
 
-import re
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from semalign.core.arrays import Array, blocks, dense, sample_rows, unit_rows
+from semalign.core.arrays import Array, blocks, sigmoid
 from semalign.core.errors import InputError
-from semalign.encoders.neural import NeuralImageEncoder, NeuralTextEncoder
 from semalign.index.index import Index
-from semalign.index.model import Model
-from semalign.relevance.zero_shot import NameClassifier
+from semalign.relevance.competition import competing
+from semalign.relevance.model import Relevance
+from semalign.relevance.numbers import NONE_BELOW
+from semalign.search.editing import rejected_labels
+from semalign.search.judge import Judge
+from semalign.search.spelling import as_in_use, checked_label
+from semalign.search.trained import trained_model
 from semalign.sources.dataset import MAX_CLASSES
 
 NONE = "none of these"
-PROMPTS = ("{}", "a photo of {}", "this is a photo of a {}.")
-DECOYS = ("volcano", "violin", "satellite", "dentist", "wrench")
-SAMPLE, EXAMPLES, BLOCK = 1000, 10_000, 8192
-
-Rejections = Sequence[tuple[int, str]]
-"""Rows, each with a label that it does not have."""
+BLOCK = 512
+NO_ROWS = np.zeros(0, int)
 
 
 class Suggestion(NamedTuple):
-    """A label for a row, with the probability that it is right, and the next likeliest class."""
+    """Labels for a row, joined by "|"; the probability of the least sure; and the next class."""
 
     row: int
     label: str
@@ -33,139 +33,118 @@ class Suggestion(NamedTuple):
     runner_up: str
 
 
-def learned(
-    index: Index, classes: list[str], rejected: Rejections = (), examples: int = EXAMPLES
-) -> NameClassifier:
-    """Fit to the names and to about `examples` labelled pictures, shared evenly by the classes."""
-    known = refusals(rejected, classes) | _examples(index, classes, examples // len(classes) + 1)
-    rows = np.array([row for row in sorted(known) if index.images.present[row]], int)
-    possible = np.array([known[row] for row in rows], bool).reshape(-1, len(classes))
-    return _named(index, classes).learn(vectors_of(index, rows), possible)
+class Labels:
+    """The pictures that have each label of an index, and those for which it was rejected."""
+
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        column = index.catalogue.column("label")
+        has_picture = index.images.present[column.rows]
+        rows = column.rows[has_picture]
+        codes = column.codes[has_picture]
+        order = np.lexsort((rows, codes))
+        used, starts = np.unique(codes[order], return_index=True)
+        names = [column.values[code] for code in used]
+        self.holders = dict(zip(names, np.split(rows[order], starts[1:]), strict=False))
+        self.labelled = np.unique(rows)
+        self.rejected: dict[str, list[int]] = defaultdict(list)
+        for row, label in rejected_labels(index):
+            if index.images.present[row]:
+                self.rejected[label].append(row)
+
+    @cached_property
+    def judge(self) -> Judge:
+        """The model of relevance, over the index's pictures."""
+        return Judge(self.index)
+
+    def named(self, names: Sequence[str]) -> list[str]:
+        """Each name once, with "granny smith" as "Granny-Smith" if that label is in use."""
+        spelled = dict.fromkeys(self.holders)
+        classes = []
+        for name in checked_classes(names):
+            classes.append(as_in_use(spelled, name))
+            spelled[classes[-1]] = None
+        return list(dict.fromkeys(classes))
+
+    def relevance(self, label: str) -> Relevance:
+        """The model of one label. Pictures that have only other labels are silent on it."""
+        holders = self.holders.get(label, NO_ROWS)
+        rejected = np.setdiff1d(self.rejected.get(label, NO_ROWS), holders)
+        expected = self.judge.expecting(as_words(label), holders)
+        return self.judge.taught(expected, holders, self.labelled, rejected=rejected)
 
 
-def vectors_of(index: Index, rows: Array) -> Array:
-    return dense(index.images.features(rows).euclidean()).astype(np.float32)
+def checked_classes(names: Sequence[str]) -> list[str]:
+    """Typed class names, unless there are too many or one is no valid label."""
+    if len(names) > MAX_CLASSES:
+        raise InputError(f"{len(names):,} classes are named, and the limit is {MAX_CLASSES:,}")
+    return [checked_label(name) for name in names]
+
+
+def as_words(label: str) -> str:
+    """A label as an encoder should read it: "Granny-Smith" is "granny smith"."""
+    return label.replace("-", " ").strip().lower() or label
 
 
 def by_names(index: Index, names: Sequence[str] = ()) -> list[Suggestion]:
-    """For each picture, one of `names`, or else of the labels in use; or `NONE`."""
-    classes = spelled_as_labels(index, names) or labels_in_use(index)
-    if not classes:
-        raise InputError("the source has no labels: name the classes, as in --classes cat,dog")
-    if not index.images.present.any():
-        raise InputError("the source has no picture to compare with the classes' names")
-    unseen = sorted(set(classes) - set(index.catalogue.counts("label")))
-    if unseen and not name_encoder(index.model):
-        raise InputError(
-            f"no picture has the label {unseen[0]!r}, and the model cannot compare names with "
-            "pictures: label some, or choose an --encoder such as google/siglip-base-patch16-224"
-        )
-    classifier, found = learned(index, classes), []
-    for rows, vectors in _pictures(index):
-        verdicts = rows, classifier.probabilities(vectors), classifier.strangeness(vectors)
-        found += [suggest(*one, classes) for one in zip(*verdicts, strict=True)]
-    return found
+    """For each picture, some of `names`, or else of the labels in use; or `NONE`."""
+    labels = Labels(index)
+    classes = labels.named(names) or sorted(labels.holders)
+    _check_classes(labels, classes)
+    judge = labels.judge
+    if judge.reads_words:
+        judge.read_ahead([as_words(name) for name in classes])
+    models = [labels.relevance(name) for name in classes]
+    log_odds = []
+    for block in blocks(len(judge.rows), BLOCK):
+        pictures = judge.pictures(judge.rows[block])
+        log_odds.append(np.column_stack([model.log_odds(pictures) for model in models]))
+    table = np.vstack(log_odds, dtype=np.float32)
+    for number, name in enumerate(classes):
+        table[judge.rows.searchsorted(labels.rejected.get(name, NO_ROWS)), number] = -30
+    rows = judge.rows.tolist()
+    return [suggest(*one, classes) for one in zip(rows, competing(table), strict=True)]
 
 
-def by_model(index: Index) -> list[Suggestion]:
-    """For each item, what the trained model makes of its picture and its text; or `NONE`."""
-    model, rows = index.model, np.arange(len(index))
-    if not (classifier := model.classifier("image") or model.classifier("text")):
+def by_model(index: Index, joint: Index) -> list[Suggestion]:
+    """For each item, what a trained model makes of its picture and its text."""
+    model = trained_model(index)
+    if not (model and (model.classifies("image") or model.classifies("text"))):
         raise InputError("the model learned no classes: name some, as in --classes cat,dog")
-    shares = (model.probabilities(index.encoded(rows[part])) for part in blocks(len(rows), BLOCK))
-    return [
-        suggest(*one, model.classes, classifier.multilabel_)
-        for one in zip(rows.tolist(), chain.from_iterable(shares), _strangeness(index), strict=True)
-    ]
+    suggestions = []
+    for block in blocks(len(index), BLOCK):
+        rows = np.arange(len(index))[block]
+        for row, shares in zip(rows.tolist(), model.class_probabilities(index, rows), strict=True):
+            suggestions.append(suggest(row, shares, model.classes, least=0))
+    return suggestions
 
 
 def suggest(
-    row: int, shares: Array, strangeness: float, classes: list[str], multilabel: bool = False
+    row: int, probabilities: Array, classes: list[str], least: float = NONE_BELOW
 ) -> Suggestion:
-    """The likeliest class, and with several labels every other that is likelier than not.
-
-    The confidence is that of the least sure of them. `shares` take for granted that the item is
-    of a known class, and `strangeness` is the probability that it is not.
-    """
-    order = np.argsort(-shares, kind="stable")
-    count = max(1, int(np.sum(shares > 0.5))) if multilabel else 1
+    """The likeliest class, with every other that is likelier than not; `NONE` below `least`."""
+    order = np.argsort(-probabilities, kind="stable")
+    count = max(1, int(np.sum(probabilities > 0.5)))
     names = [*(classes[number] for number in order[: count + 1]), ""]
-    if strangeness > 0.5:
-        return Suggestion(int(row), NONE, round(float(strangeness), 3), names[0])
-    confidence = float(shares[order[count - 1]] * (1 - strangeness))
-    return Suggestion(int(row), "|".join(names[:count]), round(confidence, 3), names[count])
+    confidence = float(probabilities[order[count - 1]])
+    if confidence < least:
+        return Suggestion(row, NONE, round(float(np.prod(1 - probabilities)), 3), names[0])
+    return Suggestion(row, "|".join(names[:count]), round(confidence, 3), names[count])
 
 
-def labels_in_use(index: Index) -> list[str]:
-    labels = sorted(index.catalogue.counts("label"))
-    if len(labels) > MAX_CLASSES:
+def _check_classes(labels: Labels, classes: list[str]) -> None:
+    if not labels.index.images.present.any():
+        raise InputError("the source has no picture to compare with the classes' names")
+    if not classes:
+        raise InputError("the source has no labels: name the classes, as in --classes cat,dog")
+    if len(classes) > MAX_CLASSES:
         raise InputError(
-            f"the source has {len(labels):,} labels and the limit is {MAX_CLASSES:,}: "
+            f"the source has {len(classes):,} labels and the limit is {MAX_CLASSES:,}: "
             "name some with --classes, or keep the commonest with --top-classes"
         )
-    return labels
-
-
-def spelled_as_labels(index: Index, names: Sequence[str]) -> list[str]:
-    """Each name once, with "granny smith" as "Granny-Smith" if that label is in use."""
-    labels = index.catalogue.counts("label")
-    spellings = {_words(name): name for name in [*reversed(names), *labels]}
-    return list(dict.fromkeys(n if n in labels else spellings[_words(n)] for n in names))
-
-
-def name_encoder(model: Model) -> NeuralTextEncoder | None:
-    """What reads words into the space of the model's pictures, whatever reads its captions."""
-    image = model.encoder("image")
-    return image.text_half() if isinstance(image, NeuralImageEncoder) else None
-
-
-def _named(index: Index, classes: list[str]) -> NameClassifier:
-    pictures = np.flatnonzero(index.images.present)
-    sample = vectors_of(index, pictures[sample_rows(len(pictures), SAMPLE, seed=0)])
-    if not (encoder := name_encoder(index.model)):
-        return NameClassifier(np.zeros((len(classes), sample.shape[1]), np.float32), sample)
-    texts = [prompt.format(_words(name)) for name in (*classes, *DECOYS) for prompt in PROMPTS]
-    vectors = encoder.transform(texts).values.reshape(-1, len(PROMPTS), sample.shape[1])
-    names, decoys = np.split(unit_rows(vectors.sum(axis=1)), [len(classes)])
-    return NameClassifier(names, sample, decoys)
-
-
-def _strangeness(index: Index) -> Array:
-    """A classifier knows only its own classes, so their names and means say what lies outside."""
-    model, strangeness = index.model, np.zeros(len(index))
-    means = getattr(model.classifier("image"), "means_", None)
-    if means is not None and index.images.present.any() and name_encoder(model):
-        classifier = _named(index, model.classes)
-        classifier.remember(means, np.eye(len(means), dtype=bool))
-        for rows, vectors in _pictures(index):
-            strangeness[rows] = classifier.strangeness(vectors)
-    return strangeness
-
-
-def _pictures(index: Index) -> Iterator[tuple[Array, Array]]:
-    rows = np.flatnonzero(index.images.present)
-    return ((rows[part], vectors_of(index, rows[part])) for part in blocks(len(rows), BLOCK))
-
-
-def _examples(index: Index, classes: list[str], each: int) -> dict[int, Array]:
-    """For at most `each` rows of a class, the mask of their labels."""
-    labels, rows, codes = index.catalogue.column("label")
-    masks: dict[int, Array] = {}
-    for label in set(labels) & set(classes):
-        members = rows[codes == labels.index(label)]
-        for row in members[sample_rows(len(members), each, seed=0)].tolist():
-            masks.setdefault(row, np.zeros(len(classes), bool))[classes.index(label)] = True
-    return masks
-
-
-def refusals(rejected: Rejections, classes: list[str]) -> dict[int, Array]:
-    """For each row with a rejected label, the mask of the classes that are left."""
-    masks: dict[int, Array] = {}
-    for row, label in rejected:
-        if label in classes:
-            masks.setdefault(row, np.ones(len(classes), bool))[classes.index(label)] = False
-    return masks
-
-
-def _words(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", name.lower()).strip() or name
+    unseen = [name for name in classes if name not in labels.holders]
+    if unseen and not labels.index.encoders.is_joint:
+        raise InputError(
+            f"no picture has the label {unseen[0]!r}, and the model cannot compare names with "
+            "pictures: label some, or choose an --encoder such as google/siglip2-base-patch16-224"
+        )
