@@ -14,7 +14,11 @@ from semalign.core.arrays import Array, sample_rows
 SHOWS, LACKS, UNCLEAR = 1, 0, -1
 LEAST_SHARE = 0.01
 """A COCO object that covers less of its picture leaves it unclear whether the picture shows it."""
-PASCAL_NAMES = {"diningtable": "dining table", "pottedplant": "potted plant", "tvmonitor": "tv monitor"}
+PASCAL_NAMES = {
+    "diningtable": "dining table",
+    "pottedplant": "potted plant",
+    "tvmonitor": "tv monitor",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +82,9 @@ def pascal(data: Path) -> PictureSet:
         name: [caption.strip() for caption in re.findall(r"<td>([^<]+)</td>", table)]
         for name, table in re.findall(r'<img src="[^"]+/(.+?)">(.*?)</table>', page, re.DOTALL)
     }
-    objects = [[PASCAL_NAMES.get(name, name) for name in line["label"].split("|")] for line in lines]
+    objects = [
+        [PASCAL_NAMES.get(name, name) for name in line["label"].split("|")] for line in lines
+    ]
     folders = [Path(line["image"]).parent.name for line in lines]
     classes = np.array([PASCAL_NAMES.get(name, name) for name in folders])
     return PictureSet(
@@ -101,7 +107,9 @@ def groceries(data: Path) -> PictureSet:
     return PictureSet(
         paths=np.array([str(path) for path in paths]),
         captions=[()] * len(paths),
-        truth={name: np.where(classes == name, SHOWS, LACKS) for name in sorted(set(classes.tolist()))},
+        truth={
+            name: np.where(classes == name, SHOWS, LACKS) for name in sorted(set(classes.tolist()))
+        },
         classes=classes,
         is_for_fitting=np.array([path.parts[-3] == "train" for path in paths]),
     )

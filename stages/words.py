@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from semalign.core.arrays import sample_rows
+from semalign.core.arrays import Array, sample_rows
+from semalign.core.features import Features
 from semalign.core.files import write_json
 from semalign.core.ranking import Hits
-from semalign.index.manifest import Manifest
-from semalign.index.model import Model
+from semalign.index.encoders import Encoders
 from semalign.lab.evaluation.protocol import Protocol
 from semalign.lab.evaluation.statistics import interval, resampled_means
 from semalign.lab.methods.tasks import Task
@@ -20,24 +20,22 @@ from semalign.search.scoring import MAX_PICTURES, hold_out
 
 
 def main(params: Params) -> None:
+    """Learn from the training pictures' captions, and score the search of the others."""
     image = read_features("image")
     items = read_catalogue()
-    held_out = read_matrices(paths.HELD_OUT)["query_rows"]
-    held_out = held_out[np.array([bool(items[row].captions) for row in held_out], bool)]
-    training, held_out = (
-        rows[sample_rows(len(rows), MAX_PICTURES, params.seed)]
-        for rows in (r[image.present[r]] for r in (read_training_rows(), held_out))
-    )
+    captioned = [row for row in read_matrices(paths.HELD_OUT)["query_rows"] if items[row].captions]
+    training = _some_pictures(read_training_rows(), image, params.seed)
+    held_out = _some_pictures(np.array(captioned, int), image, params.seed)
     rows = np.concatenate([training, held_out])
-    model = Model(paths.MODEL, Manifest.of(paths.MODEL, [], [], {}))
     gallery = np.arange(len(training), len(rows))
-    outcome = hold_out([items[row] for row in rows], image[rows], model, gallery)
+    encoders = Encoders.open(paths.MODEL)
+    outcome = hold_out([items[row] for row in rows], image[rows], encoders, gallery)
     hits = {method: outcome.hits(method) for method in outcome.scores} if outcome else {}
     write_json(paths.WORDS, [result_row(*found, params) for found in hits.items()])
 
 
 def result_row(method: str, hits: Hits, params: Params) -> dict[str, Any]:
-    """The interval resamples the queries."""
+    """A row of metrics/results.csv. Its interval resamples the queries."""
     depths = params.build(Protocol, "evaluate").precision_at
     measures = {
         "map": hits.average_precision(),
@@ -54,3 +52,8 @@ def result_row(method: str, hits: Hits, params: Params) -> dict[str, Any]:
         "queries": len(hits.totals),
         "left_out": 0,
     }
+
+
+def _some_pictures(rows: Array, image: Features, seed: int) -> Array:
+    rows = rows[image.present[rows]]
+    return rows[sample_rows(len(rows), MAX_PICTURES, seed)]

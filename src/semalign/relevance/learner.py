@@ -72,7 +72,9 @@ def most_probable(covariance: Array, observed: Observations) -> Array:
         if np.abs(residuals).max(initial=0) < TOLERANCE:
             break
         curvatures = observed.weights * probabilities * (1 - probabilities)
-        step = np.linalg.solve(np.eye(len(covariance)) + curvatures[:, None] * covariance, residuals)
+        step = np.linalg.solve(
+            np.eye(len(covariance)) + curvatures[:, None] * covariance, residuals
+        )
         before = loss(coefficients)
         while loss(coefficients + step) > before:
             step /= 2

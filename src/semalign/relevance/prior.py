@@ -90,7 +90,9 @@ class Vocabulary:
         is_video = ~np.isnan(times)
         whole[is_video] = region[is_video]
         boxes[is_video] = np.nan
-        features = np.column_stack([whole / self.spread, region / self.spread, ~np.isnan(boxes[:, 0])])
+        features = np.column_stack(
+            [whole / self.spread, region / self.spread, ~np.isnan(boxes[:, 0])]
+        )
         return Scores(features, np.where(is_video, parts.counts, 1), boxes, times)
 
 

@@ -67,7 +67,9 @@ def reading_names(index: Index) -> Index:
     rows = np.arange(len(index))
     no_texts = Features.blank(np.zeros(len(index), bool))
     items = index.catalogue.items(rows)
-    joint = Index.of(items, index.images.features(rows), no_texts, encoders, index.images.parts(rows))
+    joint = Index.of(
+        items, index.images.features(rows), no_texts, encoders, index.images.parts(rows)
+    )
     return replace(index, images=joint.images, encoders=encoders)
 
 

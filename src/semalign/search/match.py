@@ -132,7 +132,9 @@ class Words:
         scale = CAPTION_FLOOR * relevance.presence
         by_picture = scale * sigmoid(log_odds)
 
-        floors, ceilings = np.array([(e.floor, e.ceiling) for e in EVIDENCE])[self.text.level(rows)].T
+        floors, ceilings = np.array([(e.floor, e.ceiling) for e in EVIDENCE])[
+            self.text.level(rows)
+        ].T
         share = self.text.share(rows)
         by_some_words = np.minimum(scale * sigmoid(log_odds + PARTIAL_LIFT * share), ceilings)
         by_all_words = floors + (ceilings - floors) * self._order(relevance, rows, log_odds)
@@ -227,7 +229,11 @@ class _Search:
         """The words' model, with the liked and unliked examples."""
         query = self.query
         judge = self.judge
-        if not len(judge.centre) or query.modalities == ["text"] and not (len(query.like_rows) + len(query.unlike_rows)):
+        if (
+            not len(judge.centre)
+            or query.modalities == ["text"]
+            and not (len(query.like_rows) + len(query.unlike_rows))
+        ):
             return self.wanted.relevance
         liked, crossed = query.liked, [query.liked_texts, query.unliked_texts]
         if query.target == "text":
