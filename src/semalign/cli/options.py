@@ -11,6 +11,7 @@ from semalign.core.errors import InputError
 from semalign.core.terminal import is_disk_full
 
 SOURCE_HELP = "a folder of pictures, a manifest, or a dataset's folder"
+ENCODER_HELP = "a pretrained model's name on the hub, or its folder (default: SigLIP 2 base)"
 PROJECT_INDEX = Path("data/index")
 
 
@@ -33,11 +34,7 @@ def add_index_flags(parser: argparse.ArgumentParser) -> None:
 
 def add_update_flags(parser: argparse.ArgumentParser) -> None:
     """Add the flags that `update_options` reads."""
-    parser.add_argument(
-        "--encoder",
-        metavar="NAME",
-        help="a pretrained model's name on the hub, or its folder (default: SigLIP 2 base)",
-    )
+    parser.add_argument("--encoder", metavar="NAME", help=ENCODER_HELP)
     parser.add_argument("--no-ocr", action="store_true", help="leave the text in pictures unread")
     add_source_flags(parser)
 
