@@ -275,7 +275,7 @@ class _Search:
 
     def _verdicts(self, rows: Array) -> Verdicts:
         pieces = [rows[block] for block in blocks(len(rows), BLOCK)]
-        return _joined([self.judged(piece, self.judge.pictures(piece)) for piece in pieces])
+        return _joined([self._judged(piece, self.judge.pictures(piece)) for piece in pieces])
 
     def _judged(self, rows: Array, pictures: Pictures) -> Verdicts:
         verdicts = self.wanted.verdicts(self.relevance, rows, pictures)
@@ -286,7 +286,7 @@ class _Search:
 
     @cached_property
     def _sample(self) -> Verdicts:
-        return self.judged(self.judge.sample_rows, self.judge.sample)
+        return self._judged(self.judge.sample_rows, self.judge.sample)
 
     def _with_the_rest(self, scored: Verdicts, among: Array) -> tuple[Array, Array]:
         """Probabilities with counts, where the sample stands for the rows that were not scored."""
