@@ -78,7 +78,7 @@ class Subject:
     @cached_property
     def is_in_place(self) -> bool:
         """Whether the file at its latest path still holds it."""
-        if not os.path.isfile(self.latest.path):
+        if not exists(self.latest.path):
             return False
         from semalign.media.reading import read_file
 
@@ -94,7 +94,7 @@ class Subject:
         for other in {Path(seen.source) for seen in self.sightings}:
             is_nested = is_inside(other, here) or is_inside(here, other)
             # An index of format 1 does not know its source, and stood in for it.
-            if is_nested or not os.path.exists(other) or os.path.exists(other / HEADER):
+            if is_nested or not exists(other) or exists(other / HEADER):
                 return True
         return False
 
@@ -143,7 +143,7 @@ class Matching:
     def has_left(self, subject: Subject) -> bool:
         """Whether a missing subject's file is gone or replaced, rather than not indexed."""
         path = subject.own.path
-        return path in self._present_paths or not os.path.exists(path)
+        return path in self._present_paths or not exists(path)
 
     def _pair(self, place: Place, test: Test, edited_first: bool = False) -> None:
         if not self.missing or not self.free:
@@ -198,9 +198,14 @@ class Matching:
         if not seen.path or is_same_path(subject.latest.path, seen.path):
             return subject.is_shared
         was_there = any(old.path == seen.path for old in subject.sightings)
-        if was_there and not os.path.exists(seen.path):
+        if was_there and not exists(seen.path):
             return True  # These rows are older than the move.
         return subject.latest.path in self._present_paths or not subject.is_in_place
+
+
+def exists(path: str | Path) -> bool:
+    """Unlike `Path.exists`, this is False for "", and where a closed folder hides the answer."""
+    return os.path.exists(path)  # noqa: PTH110
 
 
 def is_same_path(one: str | Path, other: str | Path) -> bool:
@@ -210,7 +215,7 @@ def is_same_path(one: str | Path, other: str | Path) -> bool:
     if _folded(os.path.realpath(one)) != _folded(os.path.realpath(other)):
         return False
     try:
-        return os.path.samefile(one, other)
+        return Path(one).samefile(other)
     except OSError:
         return False
 

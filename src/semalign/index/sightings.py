@@ -4,7 +4,6 @@ Sightings are only added, so no reading can take from the log what it knew of a 
 """
 
 import json
-import os
 import sqlite3
 import time
 from collections import defaultdict
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from semalign.index.edit_log import as_bytes, as_text
-from semalign.index.identity import Matching, Sighting, Subject, is_inside, is_same_path
+from semalign.index.identity import Matching, Sighting, Subject, exists, is_inside, is_same_path
 from semalign.media.perceptual_hash import resaved_rows
 
 if TYPE_CHECKING:
@@ -60,7 +59,7 @@ class Sightings:
             self._note_changes(subjects, matching, present)
 
         earlier = {seen.source for number in matching.rows for seen in subjects[number].sightings}
-        former = {source for source in earlier if not os.path.exists(source)}
+        former = {source for source in earlier if not exists(source)}
         away = {
             number: subject.latest
             for number, subject in matching.missing.items()
@@ -141,7 +140,7 @@ class Sightings:
         for number, row in matching.rows.items():
             seen = present[row]
             # Rows that are older than a move say nothing new.
-            if _is_news(subjects[number], seen) and (not seen.path or os.path.exists(seen.path)):
+            if _is_news(subjects[number], seen) and (not seen.path or exists(seen.path)):
                 news[number] = seen
         for number, subject in self._newly_gone(matching).items():
             news[number] = subject.own._replace(is_away=True)
@@ -196,6 +195,6 @@ def _is_news(subject: Subject, seen: Sighting) -> bool:
 def _is_written_after(path: str, moment: float) -> bool:
     """A file that was there all along is a near copy, and not the picture saved anew."""
     try:
-        return os.path.getmtime(path) > moment
+        return Path(path).stat().st_mtime > moment
     except OSError:
         return False

@@ -88,18 +88,23 @@ def is_retouched(old: bytes, new: bytes) -> bool:
     """Whether a hash may be of another's picture after it was turned or lightly retouched.
 
     Brightness and contrast may change: `new = gain · old + offset` is fitted to the grey levels.
-    The root mean square of the residuals may be as large as the picture's texture. A photograph
-    therefore gets leeway, and a page, on which any change is another text, gets next to none.
+    The residuals may be those of compression, plus about as much as the picture has texture. So a
+    photograph gets leeway, and a page, on which any change is another text, gets none.
     """
     grey, colours = _planes(old)
-    leeway = 0.5 + 0.005 * grey.std() + min(_texture(grey), 0.35 * grey.std())
+    contrast = grey.std()
+    leeway = min(_texture(grey), 0.35 * contrast)
     centred = grey - grey.mean()
     for new_grey, new_colours in _orientations(new):
         new_centred = new_grey - new_grey.mean()
         gain = np.clip((centred * new_centred).sum() / max((centred**2).sum(), 1), 2 / 3, 3 / 2)
-        residual = np.sqrt(np.mean((new_centred - gain * centred) ** 2))
+        residuals = new_centred - gain * centred
         tone_shift = max(abs(new_grey.mean() - grey.mean()), np.abs(new_colours - colours).max())
-        if residual <= leeway and tone_shift <= RESAVED_LEVELS + grey.std():
+        if (
+            residuals.std() <= 0.5 + 0.03 * contrast + leeway
+            and np.abs(residuals).max() <= 1.5 + 0.1 * contrast + 15 * leeway
+            and tone_shift <= RESAVED_LEVELS + contrast
+        ):
             return True
     return False
 

@@ -7,7 +7,7 @@ from lxml import etree
 
 from semalign.core.errors import InputError
 from semalign.core.sheets import xml_safe
-from semalign.media.xmp import HIERARCHY_SEPARATORS, NAMESPACES, parse_xmp
+from semalign.media.xmp import HIERARCHY_SEPARATORS, NAMESPACES, OWN_TOOLKIT, parse_xmp
 
 EMPTY_FILE = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
  <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
@@ -42,7 +42,7 @@ class XmpDocument:
         if rdf is None:
             raise InputError("holds no XMP")
         if self._root is not rdf:  # The toolkit that wrote the file last
-            self._root.set("{adobe:ns:meta/}xmptk", "semalign")
+            self._root.set("{adobe:ns:meta/}xmptk", OWN_TOOLKIT)
         self._descriptions = rdf.findall("*") or [
             etree.SubElement(rdf, self._tag("rdf:Description"), {self._tag("rdf:about"): ""})
         ]

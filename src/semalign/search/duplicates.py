@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -44,7 +45,7 @@ def group_details(index: "Index", rows: Sequence[int]) -> list[dict[str, Any]]:
             "path": item.path,
             "width": facts[item.path].width,
             "height": facts[item.path].height,
-            "bytes": os.path.getsize(item.path),
+            "bytes": Path(item.path).stat().st_size,
             "keep": item is items[0],
             "identical": item.digest == items[0].digest,
         }
@@ -73,8 +74,12 @@ def _real_files(
     # A path through a linked folder gives way to the direct one.
     for row in sorted(rows, key=lambda row: os.path.realpath(items[row].path) != items[row].path):
         path = items[row].path
-        if path in facts and facts[path].digest == items[row].digest and not os.path.islink(path):
-            status = os.stat(path)
+        if (
+            path in facts
+            and facts[path].digest == items[row].digest
+            and not Path(path).is_symlink()
+        ):
+            status = Path(path).stat()
             # Some network drives give every file the number 0.
             by_file.setdefault((status.st_dev, status.st_ino or os.path.realpath(path)), row)
     return list(by_file.values())
@@ -93,7 +98,7 @@ def _best_first(
             -known.width * known.height,
             not item.companions,
             is_lossy,
-            -os.path.getsize(item.path),
+            -Path(item.path).stat().st_size,
             row,
         )
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from semalign.core.files import csv_lines
-from semalign.sources.files import fold
 from semalign.sources.items import Item
+from semalign.sources.text import normalised
 
 OWN_COLUMNS = ("id", "image", "text", "label", "split")
 ROWS_AT_ONCE = 1000
@@ -15,7 +15,7 @@ ROWS_AT_ONCE = 1000
 def manifest_rows(items: Sequence[Item]) -> Iterator[list[str]]:
     """A header, and a row for each caption of each item."""
     others = dict.fromkeys(name for item in items for name in item.columns)
-    headings = [f"source_{name}" if fold(name) in OWN_COLUMNS else name for name in others]
+    headings = [f"source_{name}" if normalised(name) in OWN_COLUMNS else name for name in others]
     yield [*OWN_COLUMNS, *headings]
     for item in items:
         cells = [item.columns.get(name, "") for name in others]

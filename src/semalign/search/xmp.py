@@ -76,7 +76,7 @@ def side_files(index: "Index", rows: Sequence[int]) -> Iterator[tuple[str, bytes
 def _planned(index: "Index", rows: Sequence[int]) -> Iterator[SideFile]:
     """The side files of those rows that have labels or captions, or had them before an edit."""
     all_items = index.catalogue.items(range(len(index)))
-    stems = Counter(os.path.splitext(item.path)[0].casefold() for item in all_items)
+    stems = Counter(_stem(item).casefold() for item in all_items)
     folders = {}
     for source in index.sources:
         paths = [item.path for item in all_items[source.rows.start : source.rows.stop] if item.path]
@@ -86,9 +86,13 @@ def _planned(index: "Index", rows: Sequence[int]) -> Iterator[SideFile]:
         item = all_items[row]
         if item.path and (item.labels or item.captions or stored.labels or stored.captions):
             top, prefix = folders[item.source]
-            owns_stem = stems[os.path.splitext(item.path)[0].casefold()] == 1
+            owns_stem = stems[_stem(item).casefold()] == 1
             for path in _paths_beside(item, owns_stem):
                 yield SideFile(item, stored, path, prefix / path.relative_to(top))
+
+
+def _stem(item: Item) -> str:
+    return item.path.removesuffix(Path(item.path).suffix)
 
 
 def _paths_beside(item: Item, owns_stem: bool) -> list[Path]:
@@ -97,7 +101,7 @@ def _paths_beside(item: Item, owns_stem: bool) -> list[Path]:
     digiKam and darktable look for `NAME.ext.xmp`, and Lightroom for a RAW file's `NAME.xmp`.
     """
     files = [item.path, *item.companions]
-    stem = os.path.splitext(item.path)[0]
+    stem = _stem(item)
     existing = []
     for start in [*files, stem] if owns_stem else files:
         spellings = [Path(start + suffix) for suffix in (".xmp", ".XMP")]
