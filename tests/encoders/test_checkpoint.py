@@ -1,7 +1,10 @@
 """Models from a hub, which here is a server of the test's own."""
 
 import hashlib
+import os
 import shutil
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -22,10 +25,15 @@ class Files(BaseHTTPRequestHandler):
         self.server.asked.append(self.path)
         *_, commit, name = self.path.split("/")
         file = self.server.folder / name
-        content = file.read_bytes() if file.is_file() else b""
-        self.send_response(200 if content else 404)
+        whole = file.read_bytes() if file.is_file() else b""
+        start = int(self.headers.get("Range", "bytes=0-")[6:].partition("-")[0])
+        content = whole[start:]
+        self.send_response(206 if start else 200 if content else 404)
+        if start:
+            self.server.resumed_at.append(start)
+            self.send_header("Content-Range", f"bytes {start}-{len(whole) - 1}/{len(whole)}")
         self.send_header("X-Repo-Commit", commit)
-        self.send_header("ETag", hashlib.sha256(content).hexdigest())
+        self.send_header("ETag", hashlib.sha256(whole).hexdigest())
         self.send_header("Content-Length", len(content))
         if not content:
             self.send_header("X-Error-Code", "EntryNotFound")
@@ -44,32 +52,86 @@ def hub(tiny_model, tmp_path, monkeypatch):
     from huggingface_hub import constants
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Files) as server:
-        server.folder, server.asked = shutil.copytree(tiny_model, tmp_path / "served"), []
+        server.folder = shutil.copytree(tiny_model, tmp_path / "served")
+        server.asked = []
+        server.resumed_at = []
         server.model = f"tests/{tmp_path.name.strip('_')}"
         address = f"http://127.0.0.1:{server.server_port}"
         template = address + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "ENDPOINT", address)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(checkpoint, "LARGE_FILE_BYTES", 50_000)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
 
 
-def test_a_download_is_announced_and_a_cached_commit_asks_nothing(hub, monkeypatch, capsys):
-    monkeypatch.setattr(checkpoint, "LARGE_FILE", 100_000)
-    NeuralTextEncoder(model=hub.model, revision=FIRST).transform(["red"])
+@pytest.mark.parametrize("precision", ["int8", "bfloat16"])
+def test_a_download_is_announced_and_never_needed_again(
+    hub, pictures, capsys, import_extra, precision
+):
+    if precision == "bfloat16":
+        import_extra("transformers", "neural")
+    encoder = NeuralImageEncoder(model=hub.model, revision=FIRST, precision=precision)
+    encoder.transform(pictures[:1])
     assert capsys.readouterr().err.count(f" MB of {hub.model} to ") == 1
-    assert Checkpoint(hub.model, FIRST).settings("modules.json") is None
     hub.asked.clear()
-    NeuralTextEncoder(model=hub.model, revision=FIRST).pinned().transform(["blue"])
-    assert Checkpoint(hub.model, FIRST).settings("modules.json") is None
+    encoder.text_half().transform(["blue"])
+    encoder.text_half().transform([f"red {number}" for number in range(70)])
     assert hub.asked == []
+
+
+def interrupt_download(hub, monkeypatch, first_bytes):
+    def stop_early(url, file, **options):
+        file.write(first_bytes)
+        raise ConnectionError("the line dropped")
+
+    model = Checkpoint(hub.model, FIRST)
+    model.fetch_support_files()
+    with monkeypatch.context() as patch:
+        patch.setattr("huggingface_hub.file_download.http_get", stop_early)
+        with pytest.raises(InputError, match=r"then run again \(the line dropped\)"):
+            model.weights()
+    return model
+
+
+def test_a_failed_download_resumes(hub, monkeypatch):
+    content = (hub.folder / "model.safetensors").read_bytes()
+    model = interrupt_download(hub, monkeypatch, content[:30_000])
+    assert model.weights().read_bytes() == content
+    assert hub.resumed_at == [30_000]
+
+
+def test_a_damaged_download_is_not_kept(hub, monkeypatch):
+    model = interrupt_download(hub, monkeypatch, b"rubbish")
+    with pytest.raises(InputError, match="arrived damaged"):
+        model.weights()
+    assert model.weights().read_bytes() == (hub.folder / "model.safetensors").read_bytes()
+
+
+def test_the_default_model_is_pinned_without_asking_the_hub(hub):
+    assert len(NeuralImageEncoder().pinned().revision) == 40
+    assert hub.asked == []
+
+
+def test_onnx_runtime_starts_with_its_telemetry_off():
+    script = """
+import os, sys
+def check(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        print(os.environ["ORT_DISABLE_TELEMETRY"])
+sys.addaudithook(check)
+import semalign.encoders.neural, semalign.index.printed_text
+semalign.core.onnx_runtime.import_onnxruntime()
+"""
+    environment = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment).strip() == b"1"
 
 
 def test_an_unreachable_hub_is_no_missing_file(hub, monkeypatch):
     model = Checkpoint(hub.model, FIRST)
-    model.folder()
+    model.config()
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     assert model.config()["model_type"] == "siglip"
     with pytest.raises(InputError, match="connection to the hub"):
@@ -88,8 +150,8 @@ def test_two_revisions_are_two_spaces(hub, pictures):
     assert format_1.shares_space_with(same)
 
 
-def test_old_weights_load_without_a_conversion_service(hub, pictures):
-    import torch
+def test_old_weights_load_without_a_conversion_service(hub, pictures, import_extra):
+    torch = import_extra("torch", "neural")
     from safetensors.torch import load_file
 
     torch.save(load_file(hub.folder / "model.safetensors"), hub.folder / "pytorch_model.bin")

@@ -14,6 +14,7 @@ from semalign.core.errors import InputError
 from semalign.encoders import cluster
 from semalign.encoders.neural import NeuralImageEncoder
 from semalign.encoders.workers import Workers
+from semalign.media.facts import known_facts
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +46,7 @@ def test_a_cluster_gives_the_local_features(
     names = [Path(path).name for path in pictures]
     np.testing.assert_array_equal(visual_words.transform(names).values, features.values)
     np.testing.assert_array_equal(visual_words.sift_.sample(names), sample)
+    assert len(known_facts(names)) == len(names)
 
 
 def test_a_workers_error_reaches_the_user(address, visual_words, pictures, monkeypatch):
@@ -59,12 +61,12 @@ def test_a_killed_worker_loses_nothing(
     killed, this_process = tmp_path / "killed", os.getpid()
 
     class Fatal(type(visual_words)):
-        def _open(self, source, digest):
+        def _encode_files(self, sources, **options):
             assert os.getpid() != this_process
-            if source == pictures[13] and not killed.exists():
+            if pictures[13] in sources and not killed.exists():
                 killed.touch()
                 os.kill(os.getpid(), signal.SIGKILL)
-            return super()._open(source, digest)
+            return super()._encode_files(sources, **options)
 
     local = visual_words.transform(pictures).values
     empty_store()
@@ -101,13 +103,13 @@ def test_index_runs_on_a_cluster_that_loses_a_worker(
     killed, encoder = tmp_path / "killed", NeuralImageEncoder(model=str(tiny_model))
 
     def die_at_one_picture():
-        def fatal(self, source, digest, usual=NeuralImageEncoder._open):
-            if source == paths[16] and not killed.exists():
+        def _encode_files(self, sources, usual=NeuralImageEncoder._encode_files, **options):
+            if paths[16] in sources and not killed.exists():
                 killed.touch()
                 os.kill(os.getpid(), signal.SIGKILL)
-            return usual(self, source, digest)
+            return usual(self, sources, **options)
 
-        NeuralImageEncoder._open = fatal
+        NeuralImageEncoder._encode_files = _encode_files
 
     local = encoder.transform(paths).values
     empty_store()

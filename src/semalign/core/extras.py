@@ -8,13 +8,20 @@ from semalign.core.errors import InputError
 
 
 def missing_extra(need: str, extra: str) -> InputError:
-    pip = "python -m pip" if find_spec("pip") else "uv pip"
-    # An installer records the clone or wheel that it was given (PEP 610).
-    origin = json.loads(distribution("semalign").read_text("direct_url.json") or "{}")
-    line = f'`{pip} install ".[{extra}]"` in a clone of semalign'
-    if origin.get("url", "").startswith("file:"):
-        editable = "-e " if origin.get("dir_info", {}).get("editable") else ""
-        from urllib.request import url2pathname
+    """An error that says what `need`s an extra, and how to add it to this very installation."""
+    from urllib.request import url2pathname
 
-        line = f'`{pip} install {editable}"{url2pathname(origin["url"][7:])}[{extra}]"`'
-    return InputError(f"{need}, the extra semalign[{extra}]: run {line}")
+    pip = "python -m pip" if find_spec("pip") else "uv pip"
+    # An installer records the folder, wheel or repository that it was given (PEP 610).
+    origin = json.loads(distribution("semalign").read_text("direct_url.json") or "{}")
+    url = origin.get("url", "")
+    if "vcs_info" in origin:
+        vcs = origin["vcs_info"]
+        command = f'`{pip} install "semalign[{extra}] @ {vcs["vcs"]}+{url}@{vcs["commit_id"]}"`'
+    elif url.startswith("file:"):
+        editable = "-e " if origin.get("dir_info", {}).get("editable") else ""
+        path = url2pathname(url.removeprefix("file://"))
+        command = f'`{pip} install {editable}"{path}[{extra}]"`'
+    else:
+        command = f'`{pip} install ".[{extra}]"` in a clone of semalign'
+    return InputError(f"{need}, the extra semalign[{extra}]: run {command}")

@@ -160,8 +160,8 @@ class TorchTexts(TextNetwork):
 
 def _import_torch(checkpoint: Checkpoint) -> Any:
     if not (find_spec("torch") and find_spec("transformers")):
-        need = "only SigLIP in int8 or float32 runs without PyTorch"
-        raise missing_extra(f"{need}, so {checkpoint.name} needs it", "neural")
+        need = f"{checkpoint.name}, unlike a SigLIP in int8 or float32, needs PyTorch"
+        raise missing_extra(need, "neural")
     if sys.platform == "darwin":
         # PyTorch and FAISS each bring an OpenMP library. On macOS the second aborts the process,
         # and the two can share it only if neither starts threads.

@@ -4,12 +4,13 @@ Looking for text costs several times as much as encoding a picture, so a zero-sh
 chooses: a picture is read if its vector is nearer to a kind of writing than to any other subject.
 """
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 
 import numpy as np
 
 from semalign.core.arrays import Array, blocks
 from semalign.core.cache import Cache
+from semalign.core.errors import InputError
 from semalign.encoders.workers import Workers
 from semalign.index.index import Index
 from semalign.media.formats import UnreadableError
@@ -51,12 +52,14 @@ def read_printed_text(
         if text is not None:
             texts[item.digest] = text
             _cache.put({item.digest: text.encode()})
+        elif index.sources[0].is_offline:
+            raise InputError(f"{index.source} went offline: plug it in and run again")
         if on_progress:
             on_progress(PHASE, done, len(unread))
     return {digest: text for digest, text in texts.items() if text}
 
 
-def forget_printed_text(digests: list[str]) -> None:
+def forget_printed_text(digests: Sequence[str]) -> None:
     """Remove the text of deleted pictures from the cache."""
     _cache.delete(digests)
 

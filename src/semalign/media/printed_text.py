@@ -50,8 +50,9 @@ def _engine() -> Any:
         # Its default enlarges the shorter side, which for a narrow strip takes gigabytes.
         "Det.limit_type": "max",
         "Det.limit_side_len": DETECTION_SIDE,
-        # A line that is read alone is not padded to the longest of a batch.
+        # Lines are read one by one, and not padded to 320 pixels, which would double the time.
         "Rec.rec_batch_num": 1,
+        "Rec.rec_img_shape": [3, 48, 64],
         "EngineConfig.onnxruntime.intra_op_num_threads": 1,
     }
     return rapidocr.RapidOCR(params=paths | settings)

@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 
 from semalign.lab.features.sift import DenseSift
+from semalign.media import decoding
 
 BACKENDS = pytest.mark.parametrize("backend", ["pooled", "opencv"])
 
@@ -41,8 +42,9 @@ def test_flat_patches_have_no_descriptor(backend, level):
 
 
 def test_sample_reads_only_the_images_it_needs(pictures, monkeypatch):
-    read, opened = DenseSift.read, []
-    monkeypatch.setattr(DenseSift, "read", lambda *args: opened.append(args) or read(*args))
+    opened = []
+    decode = decoding.decode
+    monkeypatch.setattr(decoding, "decode", lambda *args: opened.append(args) or decode(*args))
     assert DenseSift(per_image=10, limit=45).sample(["", *pictures]).shape == (45, 128)
     assert len(opened) == 5
 

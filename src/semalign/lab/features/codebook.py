@@ -14,7 +14,7 @@ from semalign.lab.methods.reduction import principal_axes
 
 BATCH = 4096
 BLOCK = 256  # Few enough descriptors for their scores to stay in the processor's cache.
-MEMORY = 0.9  # The weight that a centre's past keeps at each batch: early members were misplaced.
+DECAY = 0.9  # Earlier batches count less in a centre's mean, since they were assigned worse.
 
 
 class Codebook(Estimator):
@@ -35,6 +35,7 @@ class Codebook(Estimator):
     seed: Seed = 0
 
     def fit(self, descriptors: Array) -> Self:
+        """Learn the words from (n, 128) descriptors."""
         if not len(descriptors):
             raise InputError("the training images are all blank, so there are no words to learn")
         # BLAS's rounding depends on its threads, and k-means magnifies the difference.
@@ -56,7 +57,7 @@ class Codebook(Estimator):
         for _ in progress(range(self.passes), "codebook"):
             order = random.permutation(len(points))
             for rows in blocks(len(order), BATCH):
-                weights = self._move_centres(points[order[rows]], MEMORY * weights)
+                weights = self._move_centres(points[order[rows]], DECAY * weights)
 
     def _project(self, descriptors: Array) -> Array:
         return np.asarray(descriptors, np.float32) @ self.axes_
@@ -88,7 +89,8 @@ class Codebook(Estimator):
         nearest = self._nearest(batch)
         order = np.argsort(nearest, kind="stable")
         words, starts, counts = np.unique(nearest[order], return_index=True, return_counts=True)
-        sums = np.add.reduceat(batch[order], starts) + weights[words, None] * self.centres_[words]
+        member_sums = np.add.reduceat(batch[order], starts)
+        sums = member_sums + weights[words, None] * self.centres_[words]
         weights[words] += counts
         self.centres_[words] = sums / weights[words, None]
         return weights

@@ -15,7 +15,8 @@ from semalign.lab.features.topic_inference import infer
 from semalign.lab.features.vocabulary import Bag, WordCounter, warn_of_unknown_texts
 
 BLOCK = 2000
-FIT_STEPS, TRANSFORM_STEPS = 15, 30
+FIT_STEPS = 15
+TRANSFORM_STEPS = 30
 
 
 class LDA(WordCounter):
@@ -38,6 +39,7 @@ class LDA(WordCounter):
     seed: Seed = 0
 
     def fit(self, texts: Sequence[str]) -> Self:
+        """Learn the vocabulary and the topics by online variational Bayes."""
         _, given = given_texts(texts)
         chosen = [given[row] for row in sample_rows(len(given), self.max_texts, self.seed)]
         self._learn_words(chosen)
@@ -45,6 +47,7 @@ class LDA(WordCounter):
         return self
 
     def transform(self, texts: Sequence[str]) -> Features:
+        """Each text's posterior mean of the topics' shares."""
         present, given = given_texts(texts)
         values = np.zeros((len(texts), self.topics), np.float32)
         unknown = np.zeros(len(texts), bool)
@@ -76,8 +79,8 @@ class LDA(WordCounter):
             counts = np.zeros_like(word_topics)
             return infer(chunk, word_topics, self.alpha, FIT_STEPS, counts), counts.T
 
-        # gensim's own step takes one text at a time from a random start: three times as long on
-        # Pascal, and not the step that `transform` takes.
+        # gensim's own E-step takes one text at a time from a random start. It is three times as
+        # slow on Pascal, and would differ from the one in `transform`.
         model.inference = inference
         model.update(bags)
         return np.ascontiguousarray(model.expElogbeta.T)

@@ -13,7 +13,8 @@ import numpy as np
 
 from semalign.core.arrays import Array, squared_norms
 
-CELLS, ORIENTATIONS = 4, 8
+CELLS = 4
+ORIENTATIONS = 8
 LENGTH = CELLS * CELLS * ORIENTATIONS
 BLUR = (1.6**2 - 0.5**2) ** 0.5  # From a camera's assumed blur to that of SIFT's first octave.
 CLIP = 0.2
@@ -40,16 +41,17 @@ def pooled(grey: Array, sizes: Sequence[int], step: int) -> Array:
     """
     height, width = grey.shape
     planes = _orientation_planes(grey).reshape(height, -1)
-    parts = []
+    by_size = []
     for size in sizes:
         down = _pool(planes, size, step)  # (y, cell row, orientation × width)
         columns = cv2.transpose(down.reshape(-1, width))
         across = _pool(columns, size, step)  # (x, cell column, y × cell row × orientation)
         cells = across.reshape(len(across), CELLS, len(down), CELLS, ORIENTATIONS)
-        parts.append(cells.transpose(2, 0, 3, 1, 4).reshape(-1, LENGTH))
-    histograms = np.concatenate(parts)
+        by_size.append(cells.transpose(2, 0, 3, 1, 4).reshape(-1, LENGTH))
+    histograms = np.concatenate(by_size)
     norms = np.sqrt(squared_norms(histograms))[:, None]
-    return np.minimum(histograms, CLIP * norms * (norms > FLAT), out=histograms)
+    ceilings = np.where(norms > FLAT, CLIP * norms, 0)
+    return np.minimum(histograms, ceilings, out=histograms)
 
 
 def heights(shape: tuple[int, ...], sizes: Sequence[int], step: int) -> Array:
@@ -70,7 +72,8 @@ def _centres(length: int, size: int, step: int) -> range:
 def _orientation_planes(grey: Array) -> Array:
     """(height, 8, width): each gradient's length, shared by its two nearest orientations."""
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), BLUR)
-    right, up = np.zeros_like(smooth), np.zeros_like(smooth)
+    right = np.zeros_like(smooth)
+    up = np.zeros_like(smooth)
     np.subtract(smooth[1:-1, 2:], smooth[1:-1, :-2], out=right[1:-1, 1:-1])
     np.subtract(smooth[:-2, 1:-1], smooth[2:, 1:-1], out=up[1:-1, 1:-1])
     length, angle = (values.ravel() for values in cv2.cartToPolar(right, up))
@@ -80,9 +83,11 @@ def _orientation_planes(grey: Array) -> Array:
     orientation = below.astype(np.int32)
     height, width = grey.shape
     planes = np.zeros((height, ORIENTATIONS, width), np.float32)
+    # Each pixel's place in the flattened planes, at orientation 0.
     pixels = (np.arange(height)[:, None] * ORIENTATIONS * width + np.arange(width)).ravel()
-    for turn, share in enumerate([length - upper_share, upper_share]):
-        planes.ravel()[pixels + ((orientation + turn) & (ORIENTATIONS - 1)) * width] = share
+    for offset, share in enumerate([length - upper_share, upper_share]):
+        plane = (orientation + offset) & (ORIENTATIONS - 1)  # Modulo 8, but quicker.
+        planes.ravel()[pixels + plane * width] = share
     return planes
 
 

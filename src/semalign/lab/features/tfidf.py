@@ -25,17 +25,19 @@ class TfIdf(WordCounter):
     """
 
     def fit(self, texts: Sequence[str]) -> Self:
+        """Learn the vocabulary and each word's inverse document frequency."""
         _, given = given_texts(texts)
-        usage = np.array(self._learn_words(progress(given, "vocabulary")))
-        self.weights_: Array = 1 + np.log((1 + len(given)) / (1 + usage))
+        text_counts = np.array(self._learn_words(progress(given, "vocabulary")))
+        self.weights_: Array = 1 + np.log((1 + len(given)) / (1 + text_counts))
         return self
 
     def transform(self, texts: Sequence[str]) -> Features:
+        """A sparse row for each text. Words outside the vocabulary are ignored."""
         from scipy.sparse import vstack
 
         present, given = given_texts(texts)
-        steps = progress(list(blocks(len(texts), BLOCK)), "TF-IDF")
-        values = vstack([self._weigh(texts[rows]) for rows in steps], format="csr")
+        row_blocks = progress(list(blocks(len(texts), BLOCK)), "TF-IDF")
+        values = vstack([self._weigh(texts[rows]) for rows in row_blocks], format="csr")
         warn_of_unknown_texts(given, np.diff(values.indptr)[present] == 0)
         return Features(values, "sparse", present)
 

@@ -17,7 +17,11 @@ def infer(
     """(texts, topics): the parameters γ of each text's posterior over topics.
 
     Every text starts from equal shares and takes the same number of steps, so its result depends
-    on nothing else. Each word's expected count in each topic is added to `expected`, if given.
+    on nothing else. With θ = exp ψ(γ) and β = `word_topics`, a step over the word counts n is
+
+        γ_k = α + θ_k Σ_w n_w β_wk / (θ · β_w).
+
+    Each word's expected count in each topic is added to `expected`, if given.
     """
     gamma = np.ones((len(bags), word_topics.shape[1]), np.float32)
     for rows, words, counts in _batches(bags, BATCH_CELLS // word_topics.shape[1]):
@@ -49,6 +53,8 @@ def _batches(bags: Sequence[Bag], size: int) -> Iterator[tuple[list[int], Array,
         width = max(len(bags[order[start]]), 1)
         rows = order[start : start + max(size // width, 1)]
         # Padding comes first, so that a real word 0 is the one that an indexed sum keeps.
-        pairs = np.array([[(0, 0)] * (width - len(bags[row])) + bags[row] for row in rows])
-        yield rows, pairs[..., 0], pairs[:, None, :, 1].astype(np.float32)
+        padded = np.array([[(0, 0)] * (width - len(bags[row])) + bags[row] for row in rows])
+        words = padded[:, :, 0]
+        counts = padded[:, None, :, 1].astype(np.float32)
+        yield rows, words, counts
         start += len(rows)

@@ -29,16 +29,19 @@ class WordCounter(TextEncoder):
     max_words: Count = 50_000
 
     def knows(self, text: str) -> bool:
+        """Whether the text holds a word of the vocabulary."""
         return any(token in self.words_ for token in tokenise(text))
 
     def _learn_words(self, texts: Iterable[str]) -> list[int]:
         """Keep the words that most texts use, and return how many texts use each."""
-        usage = Counter(token for text in texts for token in set(tokenise(text)) - STOP_WORDS)
-        if not usage:
+        text_counts: Counter[str] = Counter()
+        for text in texts:
+            text_counts.update(set(tokenise(text)) - STOP_WORDS)
+        if not text_counts:
             raise InputError("the training texts hold no words: check the source's text column")
-        kept = sorted(usage, key=lambda word: (-usage[word], word))[: self.max_words]
+        kept = sorted(text_counts, key=lambda word: (-text_counts[word], word))[: self.max_words]
         self.words_ = {word: number for number, word in enumerate(kept)}
-        return [usage[word] for word in kept]
+        return [text_counts[word] for word in kept]
 
     def _bag(self, text: str) -> Bag:
         counts = Counter(map(self.words_.get, tokenise(text)))
@@ -46,6 +49,7 @@ class WordCounter(TextEncoder):
 
 
 def warn_of_unknown_texts(texts: Sequence[str], unknown: Array) -> None:
+    """Log how many texts the mask `unknown` marks as having no word of the vocabulary."""
     if unknown.any():
         logging.getLogger(__name__).warning(
             "%d of %d texts have no known word, so their features say nothing; the first is %.60r",
