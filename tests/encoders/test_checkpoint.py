@@ -23,7 +23,7 @@ class Files(BaseHTTPRequestHandler):
 
     def do_HEAD(self):
         self.server.asked.append(self.path)
-        *_, commit, name = self.path.split("/")
+        commit, name = self.path.partition("/resolve/")[2].split("/", 1)
         file = self.server.folder / name
         whole = file.read_bytes() if file.is_file() else b""
         start = int(self.headers.get("Range", "bytes=0-")[6:].partition("-")[0])
@@ -35,7 +35,7 @@ class Files(BaseHTTPRequestHandler):
         self.send_header("X-Repo-Commit", commit)
         self.send_header("ETag", hashlib.sha256(whole).hexdigest())
         self.send_header("Content-Length", len(content))
-        if not content:
+        if not content and not self.server.is_mirror:
             self.send_header("X-Error-Code", "EntryNotFound")
         self.end_headers()
         return content
@@ -54,6 +54,7 @@ def hub(tiny_model, tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Files) as server:
         server.folder = shutil.copytree(tiny_model, tmp_path / "served")
         server.asked = []
+        server.is_mirror = False
         server.resumed_at = []
         server.model = f"tests/{tmp_path.name.strip('_')}"
         address = f"http://127.0.0.1:{server.server_port}"
@@ -71,6 +72,7 @@ def hub(tiny_model, tmp_path, monkeypatch):
 def test_a_download_is_announced_and_never_needed_again(
     hub, pictures, capsys, import_extra, precision
 ):
+    hub.is_mirror = precision == "bfloat16"  # Its 404 does not say what is missing.
     if precision == "bfloat16":
         import_extra("transformers", "neural")
     encoder = NeuralImageEncoder(model=hub.model, revision=FIRST, precision=precision)

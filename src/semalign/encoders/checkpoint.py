@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 from semalign.core.digests import file_digest
 from semalign.core.errors import InputError
-from semalign.core.files import read_json
+from semalign.core.files import flush_to_disk, read_json
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
 PINNED_COMMITS = {
@@ -140,51 +141,66 @@ class Checkpoint:
             ) from error
 
     def _download(self, name: str) -> Path | None:
-        from huggingface_hub import errors, hf_hub_download
+        from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
+        url = hf_hub_url(self.name, name, revision=self.revision)
         try:
-            plan = hf_hub_download(self.name, name, revision=self.revision, dry_run=True)
-        except errors.RemoteEntryNotFoundError:
+            remote = get_hf_file_metadata(url)
+        except errors.HfHubHTTPError as error:
+            if error.response.status_code != HTTPStatus.NOT_FOUND or name == "config.json":
+                raise
+            # A mirror's plain 404 may mean that it lacks the weights for now.
+            if name in SUPPORT_FILES or isinstance(error, errors.RemoteEntryNotFoundError):
+                self._cache_path(".no_exist", name).touch()
             return None
         if name in WEIGHT_FILES:
             # Weights come last, so that a model whose weights are here needs no network.
             self.fetch_support_files()
-        if plan.file_size < LARGE_FILE_BYTES:
+        if (remote.size or 0) < LARGE_FILE_BYTES:
             return Path(hf_hub_download(self.name, name, revision=self.revision))
-        target = Path(plan.local_path)
-        self._download_resumably(name, target)
-        return target
+        return self._download_resumably(name, url, remote)
 
-    def _download_resumably(self, name: str, target: Path) -> None:
+    def _download_resumably(self, name: str, url: str, remote: Any) -> Path:
         """Fetch a file into the hub's cache. Its own client would start anew on each run."""
         from filelock import FileLock
-        from huggingface_hub import get_hf_file_metadata, hf_hub_url
         from huggingface_hub.file_download import http_get
         from huggingface_hub.utils import build_hf_headers
 
-        url = hf_hub_url(self.name, name, revision=self.revision)
-        remote = get_hf_file_metadata(url)
-        model_folder = target.parents[2]
-        partial = model_folder / f"{self.revision}-{target.name}.partial"
-        target.parent.mkdir(parents=True, exist_ok=True)
+        target = self._cache_path("snapshots", name)
+        partial = self._cache_path(".partial", name)
         with FileLock(partial.with_suffix(".lock")):
             if target.exists():  # Another process fetched it meanwhile.
-                return
+                return target
             with partial.open("ab") as file:
                 done = file.tell()
-                message = (
-                    f"Downloading {remote.size / 1e6:,.0f} MB of {self.name} to {model_folder}"
-                )
+                place = target.parents[2]
+                message = f"Downloading {remote.size / 1e6:,.0f} MB of {self.name} to {place}"
                 if done:
                     message += f", resuming after {done / 1e6:,.0f} MB"
                 print(message, file=sys.stderr)
-                headers = build_hf_headers()
-                http_get(url, file, resume_size=done, expected_size=remote.size, headers=headers)
+                http_get(
+                    url,
+                    file,
+                    resume_size=done,
+                    expected_size=remote.size,
+                    headers=build_hf_headers(),
+                    displayed_filename=name,
+                )
             # The hub's tag of a large file is its SHA-256.
-            if len(remote.etag) == 64 and file_digest(partial) != remote.etag:
+            if len(remote.etag or "") == 64 and file_digest(partial) != remote.etag:
                 partial.unlink()
                 raise InputError(f"{name} of the model {self.name} arrived damaged: run again")
-            partial.replace(target)
+            flush_to_disk(partial)
+            return partial.replace(target)
+
+    def _cache_path(self, section: str, name: str) -> Path:
+        """A file's place in the hub's cache, as its documentation lays that out."""
+        from huggingface_hub import constants
+
+        model_folder = "--".join(["models", *self.name.split("/")])
+        path = Path(constants.HF_HUB_CACHE, model_folder, section, str(self.revision), name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
 
 
 def _folder_stamp(folder: Path) -> str:
