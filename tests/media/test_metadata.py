@@ -99,6 +99,14 @@ def test_malformed_xmp_is_refused(packet):
         parse_xmp(packet)
 
 
+def test_xmp_that_spills_over_a_jpegs_segment():
+    parts = [(0, XMP[:500]), (500, XMP[500:])]
+    head = b"http://ns.adobe.com/xmp/extension/\0" + b"0" * 32
+    bodies = [head + struct.pack(">II", len(XMP), start) + part for start, part in parts]
+    segments = b"".join(b"\xff\xe1" + struct.pack(">H", len(body) + 2) + body for body in bodies)
+    assert said(encoded(PICTURE, "JPEG", xmp=xmp(), extra=segments)) == EXPECTED
+
+
 def test_exif_under_broken_xmp():
     tags = exif(
         ImageDescription="Café & 猫".encode(),
@@ -287,6 +295,7 @@ def test_a_position_in_exif_or_xmp_gives_the_place():
     assert read(exif=exif(gps)).columns() == lisbon | {"camera": "ACME Snapper"}
     packet = xmp(attributes='exif:GPSLatitude="38,41.5N" exif:GPSLongitude="9,12,57W"')
     assert read(xmp=packet).columns() == lisbon
+    assert combine(read(xmp=packet), [Metadata(place=Place(country="PT"))]).place.city == "Lisbon"
     paris = Metadata(position=Position(48.858, 2.294))
     assert combine(read(xmp=packet), [paris]).place.city == "Paris"
 

@@ -1,5 +1,7 @@
 import io
+import os
 import struct
+import sys
 
 import av
 import numpy as np
@@ -87,6 +89,14 @@ def test_a_phones_video_is_read_from_its_keyframes(tmp_path):
         list(av.open(io.BytesIO(content)).decode(video=0))
     frames = read_file(bytes(content)).frames
     assert {scene_of(frame.picture) for frame in frames} == {0, 1, 2, 3}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+@pytest.mark.parametrize("name", [b"No\xebl.mp4", b"concat:a|b %d.mp4"])
+def test_a_videos_name_is_only_a_name(clip, name):
+    path = clip.with_name(os.fsdecode(name))
+    path.write_bytes(clip.read_bytes())
+    assert len(read_file(str(path)).frames) == len(read_file(str(clip)).frames) > 0
 
 
 def test_a_black_opening_is_no_moment(tmp_path):
@@ -178,6 +188,7 @@ def sound_only(_):
         ("zeros.mp4", lambda data: data[:60] + bytes(len(data)), "is damaged"),
         ("sound.mp4", sound_only, "has no picture stream"),
         ("hours.mkv", lambda data: with_field(data, b"\x44\x89\x88", 3, ">d", 9e6), "ends after"),
+        ("hours.mp4", lambda data: with_field(data, b"mvhd", 20, ">I", 36_000_000), "ends after"),
         ("years.mkv", lambda data: with_field(data, b"\x44\x89\x88", 3, ">d", 9e11), "24 hours"),
         ("vast.avi", with_vast_frames, "is damaged"),
     ],

@@ -24,12 +24,13 @@ from semalign.media.formats import (
     HEADER_BYTES,
     MAX_PICTURE_BYTES,
     RAW_SUFFIXES,
+    may_be_raw,
     video_type,
 )
 from semalign.media.formats import UnreadableError as UnreadableError
 from semalign.media.pixels import Fit, Size
 from semalign.media.png import SIGNATURE as PNG_SIGNATURE
-from semalign.media.raw import raw_blocks, read_raw
+from semalign.media.raw import raw_blocks, read_raw, read_raw_pages
 from semalign.media.stills import read_pages, read_still, still_blocks
 from semalign.media.videos import (
     Frame,
@@ -78,9 +79,10 @@ class MediaFile:
         self._start = self._read(HEADER_BYTES)
         self.video_type = video_type(self._start)
         self._is_jpeg = self._start.startswith(b"\xff\xd8")
-        # Most RAW files look like TIFFs, so only a name tells them apart.
-        suffix = "" if isinstance(source, bytes) else Path(source).suffix
-        self._is_named_raw = suffix.lower() in RAW_SUFFIXES
+        if isinstance(source, bytes):
+            self._may_be_raw = may_be_raw(self._start)
+        else:
+            self._may_be_raw = Path(source).suffix.lower() in RAW_SUFFIXES and not self._is_jpeg
 
     def digest(self) -> str:
         """The SHA-256 of its bytes."""
@@ -93,8 +95,7 @@ class MediaFile:
         """Its frames, shrunk as `fit` says, and its metadata."""
         if self.video_type:
             return self._decode_video(fit)
-        may_be_raw = self._is_named_raw or isinstance(self.source, bytes)
-        still = self._run(read_raw if may_be_raw and not self._is_ordinary else read_still, fit)
+        still = self._run(read_raw if self._may_be_raw else read_still, fit)
         return Decoded(
             frames=[Frame(still.picture)],
             size=still.size,
@@ -107,17 +108,15 @@ class MediaFile:
         """Every frame or page of a picture, in RGBA."""
         if self.video_type:
             raise UnreadableError("is a video")
-        if self._is_named_raw:
-            return [self.decode(fit).frames[0].picture.convert("RGBA")]
-        return self._run(read_pages, fit)
+        return self._run(read_raw_pages if self._may_be_raw else read_pages, fit)
 
     def header(self) -> tuple[Blocks, float]:
         """Its metadata and stated duration, from as little of the file as will do."""
         if self.video_type:
             header = isolation.call(read_video_header, self.source)
             return header.blocks, header.duration
-        read = raw_blocks if self._is_named_raw else still_blocks
-        if self._is_jpeg or self._is_named_raw:
+        read = raw_blocks if self._may_be_raw else still_blocks
+        if self._is_jpeg or self._may_be_raw:
             with suppress(Exception):  # Its metadata may lie further on.
                 blocks = read(self._read(_USUAL_METADATA_BYTES))
                 if Base.DateTimeOriginal in blocks.exif:
@@ -211,11 +210,6 @@ def jpeg_of(picture: Image.Image) -> bytes:
 
 
 # To go, once their callers have moved.
-def verify(source: Source) -> None:
-    """Use `read_file`."""
-    decode(source, 1)
-
-
 def thumbnail(source: Source, side: int = 256) -> bytes:
     """Use `jpeg_of`."""
     return jpeg_of(decode(source, side))

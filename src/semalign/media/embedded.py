@@ -44,6 +44,7 @@ class Blocks:
     Attributes:
         exif: The tags of the main directory and of the EXIF directory.
         gps: The tags of EXIF's GPS directory.
+        extended_xmp: The properties that did not fit into the 64 KB of a JPEG's segment.
         iptc: IPTC-IIM records, or Photoshop's resources that hold them.
         native: What the format's own fields say, such as a PNG's texts or a video's tags.
         warnings: What the decoder had to leave out, in words that follow the file's name.
@@ -52,6 +53,7 @@ class Blocks:
     exif: dict[int, Any] = field(default_factory=dict)
     gps: dict[int, Any] = field(default_factory=dict)
     xmp: bytes = b""
+    extended_xmp: bytes = b""
     iptc: bytes = b""
     native: Metadata = field(default_factory=Metadata)
     warnings: list[str] = field(default_factory=list)
@@ -83,13 +85,13 @@ def read_blocks(blocks: Blocks) -> tuple[Metadata, list[str]]:
     """
     warnings = list(blocks.warnings)
     exif = _from_exif(blocks.exif, blocks.gps)
-    xmp = Metadata()
-    if blocks.xmp:
+    xmp = []
+    for packet in filter(None, (blocks.xmp, blocks.extended_xmp)):
         try:
-            xmp = parse_xmp(blocks.xmp, exif.camera)
+            xmp.append(parse_xmp(packet, exif.camera))
         except InputError as error:
             warnings.append(f"{error}, which is left out")
-    merged = overlay([xmp, _from_iptc(blocks.iptc, exif.camera), exif, blocks.native])
+    merged = overlay([*xmp, _from_iptc(blocks.iptc, exif.camera), exif, blocks.native])
     taken = exif.taken or blocks.native.taken or merged.taken
     created = exif.created or blocks.native.created or merged.created
     return replace(merged, taken=taken, created=created, sidecar_for=""), warnings

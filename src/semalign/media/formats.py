@@ -50,7 +50,7 @@ class UnreadableError(InputError):
 
     def __init__(self, fault: str, name: object = "the image", is_lasting: bool = True) -> None:
         super().__init__(fault, name, is_lasting)
-        self.fault = self.complaint = fault
+        self.fault = fault
         self.name = name
         self.is_lasting = is_lasting
 
@@ -80,6 +80,11 @@ def video_type(header: bytes) -> str:
         if re.match(signature, header, re.DOTALL):
             return media_type
     return ""
+
+
+def may_be_raw(header: bytes) -> bool:
+    """Whether a file starts as RAW files do. Most of them start as TIFFs do, too."""
+    return bool(re.match(rb"II|MM|FUJIFILM|....ftypcrx", header, re.DOTALL))
 
 
 def check_size(width: int, height: int, max_pixels: int) -> None:

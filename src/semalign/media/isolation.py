@@ -14,6 +14,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from semalign.media.formats import UnreadableError
@@ -54,20 +55,22 @@ class _Helper:
     """A Python process that answers pickled requests on its standard input and output."""
 
     def __init__(self) -> None:
-        # With -P, no module is imported from the current folder, which may be anyone's download.
+        import_path = os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path if folder)
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
+            [sys.executable, "-c", f"from {__name__} import _serve; _serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ
-            | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
+            # In the user's folder it would import any module there, and keep the disk busy.
+            cwd=Path(sys.executable).parent,
+            env=os.environ | {"PYTHONPATH": import_path, "OPENBLAS_NUM_THREADS": "1"},
         )
         self._has_timed_out = False
 
     def exchange(self, request: object = None) -> tuple[str, Any]:
         """Send the request, if there is one, and wait for the next answer."""
-        assert self.process.stdin and self.process.stdout  # noqa: PT018
+        assert self.process.stdin
+        assert self.process.stdout
         watchdog = threading.Timer(TIMEOUT_SECONDS, self._time_out)
         watchdog.daemon = True
         watchdog.start()

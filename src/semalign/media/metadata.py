@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 from semalign.media.dates import date_in_name
 from semalign.media.places import Place, Position, place_of
@@ -104,8 +104,9 @@ def combine(own: Metadata, side_files: Sequence[Metadata] = (), name: str = "") 
     the camera comes first, then the side files, then the name, and last the time of an edit.
     """
     merged = overlay([*side_files, own])
-    if merged.position != own.position:
-        merged = with_place(merged)
+    # Looking the picture's own position up again would load the gazetteer on every scan.
+    is_looked_up = own.position and own.place and merged.position == own.position
+    merged = replace(merged, place=own.place) if is_looked_up else with_place(merged)
     return replace(merged, taken=own.taken or _date_without_camera_time(own, side_files, name))
 
 
@@ -182,6 +183,11 @@ def clean_keywords(flat: Iterable[str], paths: Iterable[Sequence[str]] = ()) -> 
     return distinct_names(word for word in keywords if word not in bookkeeping)
 
 
+def split_keywords(text: str) -> list[str]:
+    """The keywords of a field that has room for just one text."""
+    return re.split("[;,]", text, maxsplit=MAX_KEYWORDS)
+
+
 def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
     """Each name once, with single spaces."""
     tidy = (" ".join(name.split()) for name in names)
@@ -229,23 +235,3 @@ def _is_boilerplate(text: str, camera: str) -> bool:
 
 def _is_bookkeeping(path: Sequence[str]) -> bool:
     return len(path) > 1 and path[0] in _BOOKKEEPING_ROOTS
-
-
-# To go, once their callers have moved.
-MAX_XMP = 16 * 2**20
-
-
-class Description(NamedTuple):
-    """Use `Metadata`."""
-
-    caption: str = ""
-    keywords: tuple[str, ...] = ()
-    date: str = ""
-
-
-def from_xmp(packet: bytes) -> Description:
-    """Use `parse_xmp`."""
-    from semalign.media.xmp import parse_xmp
-
-    found = parse_xmp(packet)
-    return Description(found.caption, found.keywords or (), found.date)

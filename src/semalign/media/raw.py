@@ -13,9 +13,10 @@ from semalign.media import formats
 from semalign.media.embedded import Blocks, load_exif
 from semalign.media.formats import UnreadableError, check_size
 from semalign.media.pixels import Fit, Size, render, upright, upright_size
-from semalign.media.stills import TIFF_SIGNATURES, Still, open_image, read_still, shrink
+from semalign.media.stills import TIFF_SIGNATURES, Still, open_image, read_pages, read_still, shrink
 from semalign.media.xmp import find_packet
 
+_RAW = "image/x-raw"
 _ORIENTATION_OF_FLIP = {0: 1, 1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}
 _DATA_TAGS = ((Base.StripOffsets, Base.StripByteCounts), (Base.TileOffsets, Base.TileByteCounts))
 _MAX_DIRECTORIES = 32
@@ -30,8 +31,9 @@ def read_raw(content: bytes, fit: Fit) -> Still:
     try:
         raw = rawpy.imread(io.BytesIO(content))
     except rawpy.LibRawError:
-        if Base.DNGVersion in load_exif(content):
-            raise UnreadableError("is damaged, or is a kind of DNG that cannot be read") from None
+        tags = load_exif(content)
+        if Base.DNGVersion in tags or Base.SubIFDs in tags:  # Pillow would give its thumbnail.
+            raise UnreadableError("is damaged, or is a kind of RAW that cannot be read") from None
         return read_still(content, fit)
     with raw:
         sizes = raw.sizes
@@ -43,9 +45,15 @@ def read_raw(content: bytes, fit: Fit) -> Still:
     return Still(
         picture=picture if is_preview_upright else upright(picture, orientation),
         size=upright_size(size, orientation),
-        media_type="image/x-raw",
+        media_type=_RAW,
         blocks=raw_blocks(content),
     )
+
+
+def read_raw_pages(content: bytes, fit: Fit) -> list[Image.Image]:
+    """A RAW file's one picture in RGBA, or the pages of a file that only starts like one."""
+    still = read_raw(content, fit)
+    return [still.picture.convert("RGBA")] if still.media_type == _RAW else read_pages(content, fit)
 
 
 def raw_blocks(content: bytes) -> Blocks:

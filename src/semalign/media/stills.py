@@ -25,6 +25,8 @@ MAX_FRAMES = 1_000
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
 _JXL_SIGNATURES = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
 _PHOTOSHOP_IPTC = 0x0404
+_XMP_EXTENSION = b"http://ns.adobe.com/xmp/extension/\0"
+_XMP_EXTENSION_HEADER_BYTES = 75
 
 # Pillow's own limits are below a phone's 200 megapixels and a printer's colour profile.
 Image.MAX_IMAGE_PIXELS = formats.MAX_PIXELS
@@ -117,7 +119,8 @@ def shrink(image: Image.Image, fit: Fit) -> tuple[Size, Image.Image]:
     size = image.size
     check_size(*size, formats.MAX_PIXELS)
     image.draft(None, fit(size))
-    check_size(*image.size, formats.MAX_DECODED_PIXELS)
+    # A progressive JPEG is held whole in memory, at whatever size it is decoded.
+    check_size(*(size if image.info.get("progressive") else image.size), formats.MAX_DECODED_PIXELS)
     image.load()
     return size, render(image, fit(image.size if fit.by_whole_factor else size))
 
@@ -167,6 +170,9 @@ def _add_blocks(blocks: Blocks, image: Image.Image, content: bytes) -> None:
         xmp = find_packet(content)
     if xmp and isinstance(xmp, bytes | str):
         blocks.xmp = xmp if isinstance(xmp, bytes) else xmp.encode("latin-1", "replace")
+    segments = [segment for _, segment in getattr(image, "applist", [])]
+    parts = [segment for segment in segments if segment.startswith(_XMP_EXTENSION)]
+    blocks.extended_xmp = b"".join(part[_XMP_EXTENSION_HEADER_BYTES:] for part in parts)
     with suppress(Exception):
         blocks.iptc = image.info["photoshop"][_PHOTOSHOP_IPTC]
     with suppress(Exception):

@@ -22,7 +22,7 @@ from PIL import Image
 from semalign.media.dates import timestamp_in
 from semalign.media.embedded import Blocks
 from semalign.media.formats import UnreadableError, check_size
-from semalign.media.metadata import Metadata, camera_name, clean_keywords, first_caption
+from semalign.media.metadata import Metadata, camera_name, clean_keywords, first_caption, split_keywords
 from semalign.media.pixels import Fit, Size, upright, upright_size
 from semalign.media.places import Position, position_of
 
@@ -75,7 +75,8 @@ def read_video(source: Path | bytes, fit: Fit) -> Iterator[Frame | VideoHeader]:
             size = size or upright_size(display_size(frame, stream), orientation_of(frame))
             yield Frame(_picture(frame, stream, fit), round(time_of(frame, container), 3))
         stated = _stated_duration(container)
-        if sampler.duration < 0.95 * stated - 0.5:
+        # Matroska counts its duration from 0, wherever the first packet is.
+        if max(_start_of(container), 0) + sampler.duration < 0.95 * stated - 0.5:
             raise UnreadableError(
                 f"is damaged: it ends after {sampler.duration:.0f} of {stated:.0f} seconds"
             )
@@ -217,12 +218,12 @@ class _Sampler:
         for packet in self._container.demux():
             if packet.pts is None:
                 packet.pts = packet.dts
-            if packet.pts is None or not packet.size:
+            if packet.pts is None:
                 continue
             tick = float(packet.time_base)
             time = packet.pts * tick - start
             self.duration = max(self.duration, time + (packet.duration or 0) * tick)
-            if packet.stream.index == self._stream.index:
+            if packet.size and packet.stream.index == self._stream.index:
                 if packet.is_keyframe:
                     self._keyframe_size = packet.size
                 if self._keyframe_size:
@@ -271,7 +272,7 @@ def _blocks(metadata: Mapping[str, Any]) -> Blocks:
     native = Metadata(
         description=first_caption([text("description"), text("comment")], camera) or None,
         title=first_caption([text("title")], camera),
-        keywords=clean_keywords(re.split("[,;]", text("keywords"))) or None,
+        keywords=clean_keywords(split_keywords(text("keywords"))) or None,
         taken=timestamp_in(text("creationdate")) or timestamp_in(text("date")),
         created=timestamp_in(text("creation_time")),
         position=_position(text("location.iso6709", "location")),

@@ -1,7 +1,6 @@
 """Reading XMP, the RDF that photo managers write into pictures and side files."""
 
 import codecs
-import re
 from contextlib import suppress
 from xml.etree.ElementTree import Element, ParseError
 
@@ -13,6 +12,7 @@ from semalign.media.metadata import (
     clean_keywords,
     distinct_names,
     first_caption,
+    split_keywords,
     typed_place,
 )
 from semalign.media.places import Position, position_of
@@ -173,7 +173,7 @@ def _prefixed(tag: str) -> str:
 def _keywords(xmp: _Properties) -> tuple[str, ...] | None:
     if not any(name in xmp for name in ("dc:subject", "pdf:Keywords", *HIERARCHY_SEPARATORS)):
         return None
-    flat = xmp.texts("dc:subject") or re.split("[;,]", xmp.text("pdf:Keywords"))
+    flat = xmp.texts("dc:subject") or split_keywords(xmp.text("pdf:Keywords"))
     whole = {keyword for keyword in flat if "|" not in keyword}  # "AC/DC" is no path.
     paths = [
         [text] if text in whole else text.split(separator)
