@@ -19,10 +19,14 @@ OPENINGS = {
 # In a process of its own, since a child's peak memory starts at that of its parent.
 WRITE_OTHERS = f"""
 import pandas, xlsxwriter
-from PIL import Image
+from PIL import Image, PngImagePlugin
 Image.new("L", (8, 8)).save("a.png")
 Image.new("1", (20_000, 20_000)).save("vast.png")
-open("vast.csv", "w").write("image\\nvast.png")
+text = PngImagePlugin.PngInfo()
+text.add_text("Description", "a " * 30_000_000)
+Image.new("L", (8, 8)).save("text.png", pnginfo=text)
+for name in ("vast", "text"):
+    open(f"{{name}}.csv", "w").write(f"image\\n{{name}}.png")
 pandas.DataFrame({{"text": ["a" * {CELL_MEGABYTES} * 10**6]}}).to_parquet("manifest.parquet")
 with xlsxwriter.Workbook("far.xlsx") as book:
     sheet = book.add_worksheet()
@@ -32,6 +36,7 @@ with xlsxwriter.Workbook("far.xlsx") as book:
 
 
 def oversized(folder: Path) -> Iterator[list[str]]:
+    """Write each file, and give its row of the table."""
     subprocess.run([sys.executable, "-c", WRITE_OTHERS], cwd=folder, check=True)
     text = [b"a" * 10**6] * CELL_MEGABYTES
     for name, opening in OPENINGS.items():
@@ -45,10 +50,12 @@ def oversized(folder: Path) -> Iterator[list[str]]:
     for name in (*OPENINGS, "manifest.parquet", "manifest.xlsx"):
         yield [f"A cell of {CELL_MEGABYTES} MB in `{Path(name).suffix}`", *check(folder, name)]
     yield ["A picture of 400 million pixels", *check(folder, "vast.csv")]
+    yield ["A PNG with 60 MB of text", *check(folder, "text.csv")]
     yield ["A workbook with a style on Z1048576", *check(folder, "far.xlsx")]
 
 
 def check(folder: Path, name: str) -> list[str]:
+    """What `semalign check` makes of a source, and its processor seconds and megabytes."""
     quiet = subprocess.DEVNULL
     command = [Path(sys.executable).with_name("semalign"), "check", name]
     process = subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet)

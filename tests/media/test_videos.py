@@ -188,7 +188,6 @@ def sound_only(_):
         ("zeros.mp4", lambda data: data[:60] + bytes(len(data)), "is damaged"),
         ("sound.mp4", sound_only, "has no picture stream"),
         ("hours.mkv", lambda data: with_field(data, b"\x44\x89\x88", 3, ">d", 9e6), "ends after"),
-        ("hours.mp4", lambda data: with_field(data, b"mvhd", 20, ">I", 36_000_000), "ends after"),
         ("years.mkv", lambda data: with_field(data, b"\x44\x89\x88", 3, ">d", 9e11), "24 hours"),
         ("vast.avi", with_vast_frames, "is damaged"),
     ],
@@ -197,6 +196,11 @@ def test_a_bad_video_is_named(tmp_path, name, spoil, fault):
     path = write_video(tmp_path / name, FRAMES, codec="mpeg4")
     path.write_bytes(spoil(path.read_bytes()))
     assert fault in read_file(str(path)).facts.fault
+
+
+def test_a_duration_that_the_tracks_contradict_is_ignored(clip):
+    facts = read_file(with_field(clip.read_bytes(), b"mvhd", 20, ">I", 36_000_000)).facts
+    assert facts.duration == pytest.approx(13, abs=0.3)
 
 
 def test_frames_past_the_limit_are_refused_by_the_header(clip, monkeypatch):

@@ -22,7 +22,13 @@ from PIL import Image
 from semalign.media.dates import timestamp_in
 from semalign.media.embedded import Blocks
 from semalign.media.formats import UnreadableError, check_size
-from semalign.media.metadata import Metadata, camera_name, clean_keywords, first_caption, split_keywords
+from semalign.media.metadata import (
+    Metadata,
+    camera_name,
+    clean_keywords,
+    first_caption,
+    split_keywords,
+)
 from semalign.media.pixels import Fit, Size, upright, upright_size
 from semalign.media.places import Position, position_of
 
