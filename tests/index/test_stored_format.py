@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from semalign import Searcher
-from semalign.index.edits import Edits
+from semalign.core.home import data_folder
 from semalign.index.update import update_index
+from semalign.search.editing import rejected_labels
 
 SAVED = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
 SEARCHES = [
@@ -23,7 +24,9 @@ def test_a_saved_index_scores_as_it_did(saved, search, monkeypatch):
     monkeypatch.chdir(saved)
     results = Searcher(search["index"]).search(**search["query"], k=100)
     scores = {result.id: result.score for result in results if result.id in search["scores"]}
-    assert scores == pytest.approx(search["scores"], rel=1e-3, abs=1e-4)
+    # Since format 3, a word's rarity is counted among all items, and not the captioned alone.
+    tolerance = 0.01 if "text" in search["query"] and saved.name != "format-3" else 1e-4
+    assert scores == pytest.approx(search["scores"], rel=1e-3, abs=tolerance)
     assert Path(results[0].image).is_file()
 
 
@@ -39,13 +42,19 @@ def test_a_saved_index_is_updated_without_encoding(saved, tmp_path, monkeypatch)
     assert {result.id for result in after[:10]} == {result.id for result in before[:10]}
 
 
-def test_saved_edits_open_whole(tmp_path, monkeypatch):
+@pytest.mark.parametrize("saved", SAVED[1:], ids=lambda saved: saved.name)
+def test_saved_edits_open_whole(saved, tmp_path, monkeypatch):
     monkeypatch.setenv("SEMALIGN_HOME", str(tmp_path))
-    saved = SAVED[1]
-    edits = Edits(saved / "photos")
-    shutil.copy(saved / "edits.sqlite", edits.path)
-    items = Searcher(saved / "standalone").index.catalogue.items(range(4))
+    shutil.copy(saved / "edits.sqlite", data_folder())
+    index = Searcher(saved / "standalone").index
+    items = index.catalogue.items(range(4))
     assert [item.labels for item in items] == [("mine",), ("dots",), ("rows", "dots"), ("columns",)]
     assert items[1].captions == ("Łódź",)
     assert items[2].columns["accepted_suggestions"] == "dots"
-    assert edits.rejected() == {("0.png", "columns"), ("2.png", "columns")}
+    assert set(rejected_labels(index)) == {(0, "columns"), (2, "columns")}
+
+
+def test_an_old_index_tells_the_way_to_the_new_encoder(run, caplog):
+    run("search", "--index", SAVED[1] / "standalone", "--like", "0.png")
+    [line] = caplog.messages
+    assert "--encoder google/siglip2" in line

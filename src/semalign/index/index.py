@@ -220,9 +220,11 @@ def _joined(members: Sequence[Index], earlier: Index | None = None) -> Index:
         first.model and member.model and first.model.digests == member.model.digests
         for member in members
     )
+    sources = _named_apart([member.sources[0] for member in members])
+    unedited = Layout.joined([member.catalogue.unedited.layout for member in members])
     images = Layout.joined([member.images.layout for member in members])
     return Index(
-        catalogue=Catalogue(items, _named_apart([member.sources[0] for member in members])),
+        catalogue=Catalogue(items, sources, Catalogue(unedited, sources)),
         images=VectorIndex(images, first.encoders),
         texts=texts,
         encoders=first.encoders,

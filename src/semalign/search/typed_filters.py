@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from semalign.core.arrays import Array
+from semalign.core.tokens import split_words
 from semalign.index.catalogue import Catalogue
 from semalign.index.filters import literal
 from semalign.index.terms import STOP_WORDS, terms
@@ -195,7 +196,7 @@ def _holding(catalogue: Catalogue, words: str) -> Array:
 
 @lru_cache(2**16)
 def _name_terms(name: str) -> tuple[str, ...]:
-    return tuple(terms(name.lower()))
+    return tuple(term for word in split_words(name) for term in terms(word)[:1])
 
 
 @cache
