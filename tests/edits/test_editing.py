@@ -44,7 +44,7 @@ def test_undo_and_redo_name_their_step_and_keep_to_their_tab(latest):
     label(latest(), ["a.jpg", "b.jpg"], "cat")
     label(latest(), ["a.jpg"], "pet")
     editing.edit(latest(), "other", ["c.jpg"], "add", "theirs")
-    assert label(latest(), ["a.jpg"], "PET").changed == 0
+    assert label(latest(), ["a.jpg"], "pet").changed == 0
     assert editing.undo(latest(), "tab") == ("Add “pet” to 1 picture", ["a.jpg"], 1)
     assert editing.undo(latest(), "tab").ids == ["a.jpg", "b.jpg"]
     assert editing.undo(latest(), "tab") is None

@@ -140,6 +140,15 @@ def test_a_page_from_the_same_form_gets_no_label(scan):
     assert labels(scan()) == {}
 
 
+def test_a_look_alike_that_is_renumbered_gets_no_label(scan):
+    Path("photos").mkdir()
+    invoice("1,238.50").save("photos/1.png")
+    invoice("1,236.50").save("photos/2.png")
+    label(scan(), ["1.png"], "to delete")
+    Path("photos/2.png").replace("photos/1.png")
+    assert labels(scan()) == {}
+
+
 def test_an_animation_with_the_same_first_frame_gets_no_label(scan):
     frames = [Image.open(photo(f"frames/{number}.png", number)) for number in range(3)]
     Path("photos").mkdir()
@@ -166,6 +175,18 @@ def test_the_copy_that_is_kept_never_inherits_to_delete(scan, rewrite):
     label(scan(), ["spare.jpg"], "to delete")
     Path("photos/spare.jpg").unlink()
     move("photos/kept.jpg", "photos/best.jpg")
+    assert labels(scan()) == {}
+
+
+def test_to_delete_does_not_come_back_on_the_copy_that_was_kept(scan):
+    photo("photos/x.jpg", 1)
+    photo("photos/x (1).jpg", 1)
+    label(scan(), ["x.jpg"], "to delete")
+    Path("photos/x.jpg").unlink()
+    scan()
+    move("photos/x (1).jpg", "photos/x.jpg")
+    assert labels(scan()) == {}
+    shutil.copy("photos/x.jpg", "photos/print.jpg")
     assert labels(scan()) == {}
 
 

@@ -24,6 +24,7 @@ class Sighting(NamedTuple):
 
     Attributes:
         is_away: The item was looked for there, and was gone.
+        time: When the index that showed this was written.
     """
 
     source: str
@@ -118,7 +119,33 @@ class Matching:
         self.missing = dict(subjects)
         self.free = dict(present)
         self._present_paths = {seen.path for seen in present.values()}
+        self._paired_contents: set[str] = set()
+        for turn in range(3):
+            self._sought = {n: s for n, s in subjects.items() if self._turn_of(s) == turn}
+            self._pair_by_content()
+        # Changed under its name, and to be found nowhere else.
+        self._sought = dict(self.missing)
+        self._pair(_address, _retouched)
 
+    def give(self, number: int, row: int) -> None:
+        """Pair a missing subject with a free row."""
+        self.rows[number] = row
+        self._sought.pop(number, None)
+        self._paired_contents |= self.missing.pop(number).contents
+        del self.free[row]
+
+    def has_left(self, subject: Subject) -> bool:
+        """Whether a missing subject's file is gone or replaced, rather than not indexed."""
+        path = subject.own.path
+        return path in self._present_paths or not exists(path)
+
+    def _turn_of(self, subject: Subject) -> int:
+        """Those that were here choose first, then those that were away, then other sources'."""
+        if subject.own.source == subject.source:
+            return 1 if subject.own.is_away else 0
+        return 0 if subject.latest.path in self._present_paths else 2
+
+    def _pair_by_content(self) -> None:
         # Untouched. A link and its target may have one path, so the id counts first.
         self._pair(_id_and_address, _same_file, edited_first=True)
         self._pair(_address, _same_file, edited_first=True)
@@ -131,22 +158,9 @@ class Matching:
         for place in [*endings, _folder_name, _anywhere]:
             self._pair(place, _same_file)
             self._pair(place, _same_pixels)
-        # Changed under its name, and to be found nowhere else.
-        self._pair(_address, _retouched)
-
-    def give(self, number: int, row: int) -> None:
-        """Pair a missing subject with a free row."""
-        self.rows[number] = row
-        del self.missing[number]
-        del self.free[row]
-
-    def has_left(self, subject: Subject) -> bool:
-        """Whether a missing subject's file is gone or replaced, rather than not indexed."""
-        path = subject.own.path
-        return path in self._present_paths or not exists(path)
 
     def _pair(self, place: Place, test: Test, edited_first: bool = False) -> None:
-        if not self.missing or not self.free:
+        if not self._sought or not self.free:
             return
         candidates = self._candidates(place, test)
         for number in self._in_order(edited_first):
@@ -188,7 +202,7 @@ class Matching:
             is_foreign = subject.own.source != subject.source
             return subject.own.is_away, is_foreign, subject.has_edits != edited_first
 
-        return sorted(self.missing, key=rank)
+        return sorted(self._sought, key=rank)
 
     def _may_be(self, subject: Subject, seen: Sighting) -> bool:
         """False for a mere copy: the subject is still where it was, outside these rows."""
@@ -197,6 +211,9 @@ class Matching:
             return True
         if not seen.path or is_same_path(subject.latest.path, seen.path):
             return subject.is_shared
+        has_equal = not subject.contents.isdisjoint(self._paired_contents)
+        if own.is_away and has_equal and is_written_after(seen.path, own.time):
+            return False  # A new copy of its equal, rather than itself come back.
         was_there = any(old.path == seen.path for old in subject.sightings)
         if was_there and not exists(seen.path):
             return True  # These rows are older than the move.
@@ -206,6 +223,14 @@ class Matching:
 def exists(path: str | Path) -> bool:
     """Unlike `Path.exists`, this is False for "", and where a closed folder hides the answer."""
     return os.path.exists(path)  # noqa: PTH110
+
+
+def is_written_after(path: str, moment: float) -> bool:
+    """Whether a file's content is newer than a moment. Moving a file does not make it so."""
+    try:
+        return Path(path).stat().st_mtime > moment
+    except OSError:
+        return False
 
 
 def is_same_path(one: str | Path, other: str | Path) -> bool:
@@ -263,7 +288,9 @@ def _resaved(subject: Subject, seen: Sighting) -> bool:
 
 
 def _retouched(subject: Subject, seen: Sighting) -> bool:
-    return subject.looks_like(seen.perceptual_hash, is_retouched)
+    """An older file is a look-alike that took the name, such as the next shot of a burst."""
+    is_new = is_written_after(seen.path, subject.own.time)
+    return is_new and subject.looks_like(seen.perceptual_hash, is_retouched)
 
 
 EXACT_TESTS: dict[Test, Callable[[Sighting], str]] = {

@@ -5,7 +5,6 @@ Sightings are only added, so no reading can take from the log what it knew of a 
 
 import json
 import sqlite3
-import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
@@ -13,7 +12,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from semalign.index.edit_log import as_bytes, as_text
-from semalign.index.identity import Matching, Sighting, Subject, exists, is_inside, is_same_path
+from semalign.index.header import HEADER
+from semalign.index.identity import (
+    Matching,
+    Sighting,
+    Subject,
+    exists,
+    is_inside,
+    is_same_path,
+    is_written_after,
+)
 from semalign.media.perceptual_hash import resaved_rows
 
 if TYPE_CHECKING:
@@ -128,7 +136,8 @@ class Sightings:
             if len(free) != 1:
                 continue
             [(row, seen)] = free.items()
-            if seen.pixels and _is_written_after(seen.path, last.time):
+            # A file that was there all along is a near copy, and not the picture saved anew.
+            if seen.pixels and is_written_after(seen.path, last.time):
                 present[row] = matching.free[row] = seen
                 matching.give(number, row)
                 used.add(row)
@@ -170,12 +179,13 @@ class Sightings:
         return {row: Sighting.of(item, self._source) for row, item in zip(rows, items, strict=True)}
 
     def _add(self, sightings: Mapping[int, Sighting]) -> None:
-        now = time.time()
+        header = self._catalogue.sources[0].folder / HEADER
+        scanned = header.stat().st_mtime if exists(header) else 0
         for number, seen in sightings.items():
             names = map(as_bytes, (seen.source, seen.id, seen.path))
             self._database.execute(
                 "INSERT INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (number, *names, seen.digest, seen.perceptual_hash, seen.is_away, now),
+                (number, *names, seen.digest, seen.perceptual_hash, seen.is_away, scanned),
             )
 
 
@@ -190,11 +200,3 @@ def _is_news(subject: Subject, seen: Sighting) -> bool:
         return True
     contents = {(old.digest, old.perceptual_hash) for old in subject.sightings}
     return (seen.digest, seen.perceptual_hash) not in contents
-
-
-def _is_written_after(path: str, moment: float) -> bool:
-    """A file that was there all along is a near copy, and not the picture saved anew."""
-    try:
-        return Path(path).stat().st_mtime > moment
-    except OSError:
-        return False

@@ -77,7 +77,7 @@ def edit(
 ) -> Step:
     """Change a label of some items, or replace their caption `old`.
 
-    A label is spelled as the one in use, so "air show" adds "Air-Show". If one of the items has
+    A label is spelled as the one in use, so "air show" adds "Air-Show". If the items all have
     that one already, the user wants another spelling, and gets it.
     """
     rows = _rows(index, ids)
@@ -90,7 +90,7 @@ def edit(
     in_use = index.catalogue.counts("label")
     typed = value if value in in_use else checked_label(value)
     label = as_in_use(in_use, typed)
-    if kind == "add" and set(rows) & set(_rows_labelled(index, [label])):
+    if kind == "add" and set(rows) <= set(_rows_labelled(index, [label])):
         label = typed
     title = TITLES[kind].format(_quoted([label]), _pictures(rows))
     return _record(index, tab, title, rows, [Change(kind, label)])
