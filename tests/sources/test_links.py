@@ -31,7 +31,12 @@ def test_a_text_that_links_out_is_named_and_not_read(tmp_path, draw, put, scan, 
 def test_a_linked_picture_keeps_its_own_caption(tmp_path, draw, put, scan):
     draw(tmp_path, "disk/a.png", "more/b.png", "in/c.png")
     put({"disk/a.txt": "A", "more/b.txt": "B", "in/texts/words": "C"})
-    links = {"x.png": "../disk/a.png", "x.txt": "../disk/a.txt", "m": "../more", "c.txt": "texts/words"}
+    links = {
+        "x.png": "../disk/a.png",
+        "x.txt": "../disk/a.txt",
+        "m": "../more",
+        "c.txt": "texts/words",
+    }
     for name, target in links.items():
         (tmp_path / "in" / name).symlink_to(target)
     found = scan(tmp_path / "in")
@@ -41,8 +46,9 @@ def test_a_linked_picture_keeps_its_own_caption(tmp_path, draw, put, scan):
 
 def test_rows_that_lead_out_are_counted_and_named(tmp_path, draw, put, scan):
     draw(tmp_path, "in/a.png", "b.png")
-    put({"in/manifest.csv": "image\na.png\n../b.png\n"})
-    assert "outside the source (1): ../b.png" in scan(tmp_path / "in").notes
+    (tmp_path / "in/c.png").symlink_to("../b.png")
+    put({"in/manifest.csv": "image\na.png\n../b.png\nc.png\n"})
+    assert "outside the source (2): ../b.png, c.png" in scan(tmp_path / "in/manifest.csv").notes
 
 
 @pytest.mark.parametrize("change", ["link", "other picture", "pipe", "gone"])

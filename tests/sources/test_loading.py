@@ -9,9 +9,8 @@ from semalign.sources.dataset import MAX_CLASSES
 from semalign.sources.items import MAX_TEXT_LENGTH
 from semalign.sources.loading import load_dataset
 
-
 OTHER_LISTS = [
-    "['cat'\n \"\"dog\"\"]",
+    '[\'cat\'\n ""dog""]',
     "[np.str_('cat'), np.str_('dog')]",
     "array(['cat', 'dog'], dtype='<U3')",
     "('cat', 'dog')",
@@ -77,7 +76,9 @@ def test_a_list_with_another_separator_is_pointed_out(manifest, caplog, label):
     assert "set ingest.label_separator" in caplog.text
 
 
-@pytest.mark.parametrize("cell", ["['cat', 'dog']", '[""cat"",""dog""]', "['cat' 'dog']", *OTHER_LISTS])
+@pytest.mark.parametrize(
+    "cell", ["['cat', 'dog']", '[""cat"",""dog""]', "['cat' 'dog']", *OTHER_LISTS]
+)
 def test_a_list_as_programs_print_it_is_several_labels(manifest, cell):
     assert load_dataset(manifest(labelled(cell, "[]"))).items["label"].tolist() == ["cat|dog", ""]
 

@@ -93,4 +93,8 @@ def test_a_record_gives_the_place_and_the_people_but_no_boilerplate(tmp_path, dr
     people = [{"name": "Ana"}, {"name": "Rex"}]
     put({"a.jpg.json": record("SONY DSC", geoData=nowhere, geoDataExif=lisbon, people=people)})
     item = scan().items["a.jpg"]
-    assert (item.text, item.columns["country"], item.columns["people"]) == ("", "Portugal", "Ana|Rex")
+    assert (item.text, item.columns["country"], item.columns["people"]) == (
+        "",
+        "Portugal",
+        "Ana|Rex",
+    )

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 from posixpath import dirname, splitext
 
@@ -70,12 +71,22 @@ def _confirmed(root: Path, pairs: list[tuple[str, str]]) -> list[tuple[str, str]
 def _are_one_shot(still: Facts, other: Facts) -> bool:
     if still.fault or other.fault:
         return False
-    if other.kind == "video":
-        if still.metadata.live_id and other.metadata.live_id:
-            return still.metadata.live_id == other.metadata.live_id
-        return 0 < other.duration <= MAX_LIVE_SECONDS
-    minutes = {still.metadata.taken[:16], other.metadata.taken[:16]} - {""}
-    return len(minutes) < 2
+    if other.kind == "picture":
+        return _are_within(still.metadata.taken, other.metadata.taken, timedelta(seconds=2))
+    if still.metadata.live_id and other.metadata.live_id:
+        return still.metadata.live_id == other.metadata.live_id
+    # A video's time may be in UTC, and the still's is local.
+    is_same_day = _are_within(still.metadata.taken, other.metadata.timestamp, timedelta(days=1))
+    return is_same_day and 0 < other.duration <= MAX_LIVE_SECONDS
+
+
+def _are_within(first: str, second: str, tolerance: timedelta) -> bool:
+    """Whether two timestamps agree, as they do if one is missing."""
+    if not (first and second):
+        return True
+    return (
+        abs(datetime.fromisoformat(first[:19]) - datetime.fromisoformat(second[:19])) <= tolerance
+    )
 
 
 def with_live_videos_joined(entries: list[Entry], facts: Mapping[str, Facts]) -> list[Entry]:

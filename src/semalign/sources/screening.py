@@ -20,29 +20,25 @@ from semalign.sources.text import TOO_LONG, composed, first_few, valid_unicode
 
 def locate_files(context: SourceContext, listing: Listing) -> None:
     """Give each entry its file and a unique id, or a fault. No file is opened."""
-    root = listing.tree.root
-    source_prefix = _absolute_prefix(context.folder)
-    root_prefix = _absolute_prefix(root)
+    root_prefix = _absolute_prefix(listing.tree.root)
     finder = PictureFinder(listing.tree)
     first_spelling: dict[str, str] = {}
-    outside = []
     for entry in listing.entries:
         if not entry.image:
             if not (entry.fault or any(entry.texts) or listing.features):
                 entry.fault = "it has neither an image nor a text"
             continue
-        path = locate(root, entry.image)
+        path = locate(listing.tree.root, entry.image)
         absolute = os.path.abspath(path)  # noqa: PTH100 (It resolves `..`, and no link.)
         entry.path = first_spelling.setdefault(absolute, path)
         if not os.path.isfile(path):  # noqa: PTH113 (It never raises.)
             entry.fault = "; ".join(filter(None, (entry.fault, finder.why_missing(entry.image))))
-        elif not absolute.startswith((source_prefix, root_prefix)):
-            outside.append(entry.image)
         is_within = absolute.startswith(root_prefix)
         name = absolute[len(root_prefix) :].replace(os.sep, "/") if is_within else entry.image
         entry.file_columns = {"folder": composed(name.rpartition("/")[0])}
-    context.note_all("rows name pictures outside the source", outside)
-    context.watched += [path for path in first_spelling if not path.startswith(source_prefix)]
+    # A signature's walk through a source that is a folder finds the files within it.
+    walked = _absolute_prefix(context.path)
+    context.watched += [path for path in first_spelling if not path.startswith(walked)]
     _make_ids_unique(listing.entries)
 
 

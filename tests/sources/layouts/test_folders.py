@@ -128,7 +128,7 @@ def test_files_that_cannot_be_read_are_reported(tmp_path, draw):
     (tmp_path / "c.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
     text, picture = load_dataset(tmp_path, on_bad_item="skip").skipped
     assert "b.txt is not utf-8 text" in text.reason
-    assert "c.HEIC is not a picture in a known format" in picture.reason
+    assert "c.HEIC is not a picture or video in a known format" in picture.reason
 
 
 def rescan(folder, decided, **options):

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+import os
+from functools import cache
 from pathlib import Path, PurePosixPath
-from posixpath import basename, splitext
+from posixpath import basename, dirname, splitext
 from typing import Any
 
 from semalign.core.errors import InputError
@@ -26,7 +28,7 @@ from semalign.sources.tables.cells import (
 from semalign.sources.tables.columns import find_columns
 from semalign.sources.tables.dates import iso_dates
 from semalign.sources.text import first_few, normalised, option_name, read_text, valid_unicode
-from semalign.sources.tree import FileTree, is_media, suffix_of
+from semalign.sources.tree import FileTree, is_inside, is_media, suffix_of
 
 MAX_FILES = 200_000
 """How far to look for a table's pictures in a folder that is not itself the source."""
@@ -45,6 +47,7 @@ def read(context: SourceContext) -> Listing | None:
     entries = [
         entry for table in tables for entry in _entries(context, table, finder, len(tables) > 1)
     ]
+    context.note_all("rows name pictures outside the source", _outside(context, tree, entries))
     uses_folder = context.path.is_dir() or options.add_unlisted or options.folder_labels
     if uses_folder or finder.has_searched:
         context.watched.append(str(tree.root))
@@ -65,6 +68,23 @@ def _image_tree(context: SourceContext, table: Path) -> FileTree:
     if root == table.parent and root.name == "annotations" and table.suffix == ".json":
         root = root.parent  # COCO keeps its pictures beside that folder.
     return FileTree(root, None if context.options.add_unlisted else MAX_FILES)
+
+
+def _outside(context: SourceContext, tree: FileTree, entries: list[Entry]) -> list[str]:
+    """The pictures that rows reach through `..`, an absolute path or a link."""
+
+    @cache
+    def leads_out(name: str) -> bool:
+        path = tree.root / name
+        is_ours = is_inside(path, context.folder) or is_inside(path, tree.root)
+        return not is_ours and os.path.exists(path)  # noqa: PTH110 (It never raises.)
+
+    # Following links is slow, so a file that is none is judged by its folder.
+    return [
+        image
+        for image in dict.fromkeys(entry.image for entry in entries if "\0" not in entry.image)
+        if leads_out(image if os.path.islink(tree.root / image) else dirname(image))  # noqa: PTH114
+    ]
 
 
 def _with_folder(

@@ -24,7 +24,9 @@ def read(context: SourceContext) -> Listing | None:
     if not entries:
         return None
     tree = FileTree(index.parent)
-    return Listing(PictureFolder(context, tree).described(entries), tree)
+    entries = PictureFolder(context, tree).described(entries)
+    context.note_all("links lead out of the source", tree.links_out)
+    return Listing(entries, tree)
 
 
 def entries_in(page: bytes, where: str) -> list[Entry]:
