@@ -12,6 +12,7 @@ from semalign.media.metadata import (
     first_caption,
 )
 from semalign.media.places import position_of
+from semalign.sources.tables.cells import cell_texts
 
 
 def exiftool_metadata(record: dict[str, Any]) -> Metadata:
@@ -50,9 +51,7 @@ def _ungrouped(record: dict[str, Any]) -> dict[str, list[str]]:
     for key, value in record.items():
         group = value if isinstance(value, dict) else {key.rpartition(":")[2]: value}
         for name, values in group.items():
-            listed = values if isinstance(values, list) else [values]
-            texts = [str(text) for text in listed if isinstance(text, str | int | float)]
-            tags.setdefault(name, []).extend(texts)
+            tags.setdefault(name, []).extend(cell_texts(values))
     return tags
 
 

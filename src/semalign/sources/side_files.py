@@ -19,6 +19,7 @@ from semalign.media.metadata import Metadata, first_caption, within_limits
 from semalign.media.xmp import parse_xmp
 from semalign.sources.context import SIDE_SUFFIXES, SourceContext
 from semalign.sources.exiftool import exiftool_metadata
+from semalign.sources.tables.cells import cell_texts
 from semalign.sources.takeout import Takeout
 from semalign.sources.text import (
     TooLongError,
@@ -46,6 +47,7 @@ class SideFiles:
         by_suffix: Their metadata, for each of the `SIDE_SUFFIXES`.
         exported: That of a file from `export xmp`.
         is_private: Google Photos has the item in its bin or its locked folder.
+        is_takeout: One of them is a record of Google Takeout.
         fault: Why a caption could not be read, if that is to cost the item.
     """
 
@@ -190,7 +192,7 @@ def _from_json(document: Any) -> Metadata | None:
         case [{"SourceFile": str(picture)} as tags] | ({"SourceFile": str(picture)} as tags):
             return replace(exiftool_metadata(tags), sidecar_for=suffix_of(picture)[1:])
         case dict() if document.keys() & {"description", "caption", "text"}:
-            texts = [document.get(key) for key in ("description", "caption", "text")]
-            caption = first_caption([text for text in texts if isinstance(text, str)])
+            values = [document.get(key) for key in ("description", "caption", "text")]
+            caption = first_caption(cell_texts([v for v in values if isinstance(v, str | list)]))
             return Metadata(description=caption or None)
     return None

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
 from posixpath import basename, dirname, join, splitext
-from typing import Any
+from typing import Any, TypeAlias
 
 from semalign.media.formats import VIDEO_SUFFIXES
 from semalign.media.metadata import Metadata, distinct_names, first_caption
 from semalign.media.places import Position, position_of
+from semalign.sources.tables.cells import cell_texts
 from semalign.sources.text import normalised
 from semalign.sources.tree import FileTree, is_media, suffix_of
 
@@ -25,6 +26,9 @@ NAME_LENGTH = 46
 _FIELDS = {"photoTakenTime", "googlePhotosOrigin", "trashed", "inLockedFolder"}
 _EDITED = re.compile(r"(.+)-[^\W\d_][^\d-]*?(\(\d+\))?")  # IMG_1-edited, IMG_1-ha editado(1)
 
+_Files: TypeAlias = dict[tuple[str, str], dict[str, list[str]]]
+"""JSON files by album and picture, and then by folder: an album may have one in each part."""
+
 
 @dataclass(frozen=True)
 class TakeoutRecord:
@@ -32,11 +36,13 @@ class TakeoutRecord:
 
     Attributes:
         name: The JSON file.
+        number: The "(1)" that ends its name, or "".
         title: The name that Takeout would give its picture, normalised and without a number.
         is_private: The picture is in the bin or in the locked folder.
     """
 
     name: str
+    number: str
     title: str
     metadata: Metadata
     is_private: bool
@@ -51,16 +57,15 @@ class Takeout:
 
     def __init__(self, tree: FileTree, read: Callable[[str], Any]) -> None:
         self._tree = tree
-        self._record = cache(lambda name: _parsed(name, read(name)))
-        # Files and their numbers, by album and picture. Parts hold albums of the same name.
-        self._by_name: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
-        self._by_stem: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
+        self._record_in = cache(lambda name: _parsed(name, read(name)))
+        self._by_name: _Files = defaultdict(dict)
+        self._by_stem: _Files = defaultdict(dict)
         for name in tree.others:
             if suffix_of(name) == ".json":
-                stem, number = _split_number(normalised(splitext(basename(name))[0]))
+                stem, _ = _split_number(normalised(splitext(basename(name))[0]))
                 picture = picture_in_name(stem) or stem
-                self._by_name[_album(name), picture].append((name, number))
-                self._by_stem[_album(name), splitext(picture)[0]].append((name, number))
+                for files, key in ((self._by_name, picture), (self._by_stem, splitext(picture)[0])):
+                    files[_album(name), key].setdefault(dirname(name), []).append(name)
 
     def record_of(self, picture: str) -> TakeoutRecord | None:
         """Its own record. An edited copy has its original's, and a motion video its still's."""
@@ -76,41 +81,42 @@ class Takeout:
         elif suffix not in VIDEO_SUFFIXES:
             return None
         plain_stem, number = _split_number(stem)
-        files = self._by_stem.get((_album(picture), plain_stem[:NAME_LENGTH]), [])
-        records = self._records(picture, [name for name, other in files if other == number])
+        records = self._records(self._by_stem, picture, plain_stem[:NAME_LENGTH])
+        records = [record for record in records if record.number == number]
         # Of IMG_1.jpg and IMG_1.png, the original is the one of the same type.
-        records.sort(key=lambda record: suffix_of(record.title) != suffix)
-        return records[0] if records else None
+        return min(records, key=lambda record: suffix_of(record.title) != suffix, default=None)
 
     def _own_record(self, picture: str, stem: str, suffix: str) -> TakeoutRecord | None:
         name = stem + suffix
         plain_stem, number = _split_number(stem)
-        spellings = (
+        spellings = [
             (name, ""),
             (plain_stem + suffix, number),
             ((plain_stem + suffix)[:NAME_LENGTH], number),
             (plain_stem, number),
-        )
-        for spelling, wanted in spellings:
-            files = self._by_name.get((_album(picture), spelling), [])
-            for record in self._records(picture, [file for file, n in files if n == wanted]):
-                is_anothers = record.title != name and self._is_beside(record.name, record.title)
-                if wanted or not is_anothers:
+        ]
+        for spelling, wanted_number in dict.fromkeys(spellings):
+            for record in self._records(self._by_name, picture, spelling):
+                is_anothers = record.title != name and self._holds(dirname(picture), record.title)
+                if record.number == wanted_number and (record.number or not is_anothers):
                     return record
+        if len(name) <= NAME_LENGTH:
+            return None
         # Long names that differ only past the cut share a record's name, and so get numbers.
-        files = self._by_name.get((_album(picture), name[:NAME_LENGTH]), [])
-        records = self._records(picture, [file for file, _ in files if len(name) > NAME_LENGTH])
+        records = self._records(self._by_name, picture, name[:NAME_LENGTH])
         return next((record for record in records if record.title == name), None)
 
-    def _records(self, picture: str, names: list[str]) -> list[TakeoutRecord]:
-        """Those in the picture's folder; or else those in another part that lacks the picture."""
-        near = [name for name in names if dirname(name) == dirname(picture)]
-        far = [name for name in names if not self._is_beside(name, basename(picture))]
-        chosen = near or (far if len(set(map(dirname, far))) == 1 else [])
-        return [record for record in map(self._record, chosen) if record]
+    def _records(self, files: _Files, picture: str, key: str) -> list[TakeoutRecord]:
+        """Those in the picture's folder, or else in its album in a part that lacks the picture."""
+        by_folder = files.get((_album(picture), key), {})
+        names = by_folder.get(dirname(picture))
+        if names is None:
+            others = [folder for folder in by_folder if not self._holds(folder, basename(picture))]
+            names = by_folder[others[0]] if len(others) == 1 else []
+        return [record for record in map(self._record_in, names) if record]
 
-    def _is_beside(self, file: str, picture_name: str) -> bool:
-        return bool(self._tree.media_named(join(dirname(file), picture_name)))
+    def _holds(self, folder: str, picture_name: str) -> bool:
+        return bool(self._tree.media_named(join(folder, picture_name)))
 
 
 def in_takeouts_bin(tree: FileTree) -> set[str]:
@@ -143,13 +149,15 @@ def _parsed(name: str, fields: Any) -> TakeoutRecord | None:
     stem, suffix = splitext(normalised(str(fields.get("title", ""))))
     metadata = Metadata(
         # Google writes an empty description for a picture that never had one.
-        description=first_caption([str(fields.get("description") or "")]) or None,
+        description=first_caption(cell_texts(fields.get("description"))) or None,
         taken=_utc_time(fields.get("photoTakenTime")),
         position=_position(fields.get("geoData")) or _position(fields.get("geoDataExif")),
         people=_people(fields.get("people")),
     )
     flags = [str(fields.get(flag)).lower() for flag in ("trashed", "inLockedFolder")]
-    return TakeoutRecord(name, stem[: NAME_LENGTH + 1] + suffix, metadata, "true" in flags)
+    _, number = _split_number(splitext(name)[0])
+    title = stem[: NAME_LENGTH + 1] + suffix
+    return TakeoutRecord(name, number, title, metadata, is_private="true" in flags)
 
 
 def _utc_time(field: Any) -> str:

@@ -1,8 +1,8 @@
 """Tables with a row per picture or caption: a manifest, or those of a published layout."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
-import os
 from functools import cache
 from pathlib import Path, PurePosixPath
 from posixpath import basename, dirname, splitext

@@ -49,7 +49,8 @@ def cell_texts(cell: Any) -> list[str]:
     """The values in a cell as they would be typed: none, one, or those of a list."""
     if isinstance(cell, list):
         return [text for part in cell for text in cell_texts(part)]
-    text = unicodedata.normalize("NFC", _as_typed(cell)).replace("\r\n", "\n").strip()
+    text = unicodedata.normalize("NFC", _as_typed(cell))
+    text = text.replace("\r\n", "\n").replace("\0", "").strip()
     return [text] if text and not _ERROR_VALUE.fullmatch(text) else []
 
 
