@@ -32,7 +32,7 @@ def record(caption="Café", title="", seconds=NOON, **more):
 )
 def test_a_record_finds_its_picture(tmp_path, draw, put, scan, image, side_file):
     draw(tmp_path, image)
-    put({side_file: record()})
+    put({side_file: record(title="a")})
     (item,) = scan().items.values()
     assert (item.text, item.columns) == ("Café", {"date": "2020-09-13"})
 

@@ -3,8 +3,8 @@
 import hashlib
 import os
 import stat
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO
 
 from semalign.core.errors import InputError
 from semalign.media.facts import known_facts
@@ -12,7 +12,7 @@ from semalign.sources.items import Item
 from semalign.sources.tree import is_inside, is_media
 
 
-def open_original(item: Item, path: str | None = None) -> BinaryIO:
+def open_original(item: Item, path: str | None = None) -> BufferedReader:
     """The item's file, or that one of its `companions`, open for reading.
 
     Since the scan, anyone who can write to the source may have put a link to a private file
@@ -41,17 +41,17 @@ def _open_without_waiting(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
-def _has_digest(item: Item, path: str, file: BinaryIO) -> bool:
+def _has_digest(item: Item, path: str, file: BufferedReader) -> bool:
     """The cache answers for a file that is unchanged, so a video is not hashed at each request."""
     facts = known_facts([path]).get(path)
     if facts and _is_at(file, Path(path)):
         return facts.digest == item.digest
-    digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    digest = hashlib.file_digest(file, "sha256").hexdigest()
     file.seek(0)
     return digest == item.digest
 
 
-def _is_companion(item: Item, path: str, file: BinaryIO) -> bool:
+def _is_companion(item: Item, path: str, file: BufferedReader) -> bool:
     """A companion has no digest. It must be a media file in the source, or beside its still."""
     target = Path(os.path.realpath(path))
     still = Path(os.path.realpath(item.path))
@@ -61,5 +61,5 @@ def _is_companion(item: Item, path: str, file: BinaryIO) -> bool:
     return path in item.companions and is_media_file and (is_with_still or is_in_source)
 
 
-def _is_at(file: BinaryIO, path: Path) -> bool:
+def _is_at(file: BufferedReader, path: Path) -> bool:
     return os.path.samestat(os.fstat(file.fileno()), path.stat())

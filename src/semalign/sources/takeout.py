@@ -97,8 +97,10 @@ class Takeout:
         ]
         for spelling, wanted_number in dict.fromkeys(spellings):
             for record in self._records(self._by_name, picture, spelling):
-                is_anothers = record.title != name and self._holds(dirname(picture), record.title)
-                if record.number == wanted_number and (record.number or not is_anothers):
+                # A name that is cut, or lacks the suffix, may fit several. The title tells which.
+                titled = self._tree.media_named(join(dirname(picture), record.title))
+                is_meant = spelling == name or record.number or not titled or picture in titled
+                if record.number == wanted_number and is_meant:
                     return record
         if len(name) <= NAME_LENGTH:
             return None

@@ -85,7 +85,7 @@ class FileTree:
 
     @cached_property
     def _by_normalised_name(self) -> dict[str, list[str]]:
-        files = defaultdict(list)
+        files: dict[str, list[str]] = defaultdict(list)
         for name, namesakes in self._by_exact_name.items():
             files[normalised(name)] += namesakes
         return files

@@ -57,7 +57,7 @@ class PictureFolder:
             "locked or deleted pictures are left out", sorted(private & {*items})
         )
 
-        companions = defaultdict(list)
+        companions: dict[str, list[str]] = defaultdict(list)
         listed = {self._file(entry) for entry in entries}
         for name, item in self._item_of.items():
             companions[item] += [file for file in (item, name) if file not in listed]

@@ -84,7 +84,7 @@ def _from_coco(images: list[Any], annotations: list[Any], categories: list[Any])
     table = ParsedTable(["image", "text", "label"], [], unit="image")
     rows: dict[str, list[Any]] = {}
     for number, image in enumerate(images, 1):
-        row = [image["file_name"], [], []]
+        row: list[Any] = [image["file_name"], [], []]
         table.rows.append((number, row))
         if rows.setdefault(str(image["id"]), row)[0] != image["file_name"]:
             raise TypeError(f"two images have the id {image['id']}")
