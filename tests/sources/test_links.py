@@ -28,6 +28,14 @@ def test_a_text_that_links_out_is_named_and_not_read(tmp_path, draw, put, scan, 
     assert f"links lead out of the source (1): {name}" in found.notes
 
 
+def test_a_linked_namesake_does_not_vouch_for_a_text(tmp_path, draw, put, scan):
+    source = draw(tmp_path / "in", "a.png")
+    put({"secret.txt": "secret"})
+    for suffix in ("txt", "mov"):
+        (source / f"a.{suffix}").symlink_to(tmp_path / f"secret.{suffix}")
+    assert scan(source).captions == {"a.png": ""}
+
+
 def test_a_linked_picture_keeps_its_own_caption(tmp_path, draw, put, scan):
     draw(tmp_path, "disk/a.png", "more/b.png", "in/c.png")
     put({"disk/a.txt": "A", "more/b.txt": "B", "in/texts/words": "C"})

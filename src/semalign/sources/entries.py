@@ -86,9 +86,6 @@ class Entry:
             companions=self.companions,
         )
 
-    side = default_split  # To go, once its caller has moved.
-    other = columns
-
 
 @dataclass(frozen=True)
 class Listing:

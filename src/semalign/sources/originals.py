@@ -3,13 +3,14 @@
 import hashlib
 import os
 import stat
+from contextlib import suppress
 from io import BufferedReader
 from pathlib import Path
 
 from semalign.core.errors import InputError
 from semalign.media.facts import known_facts
 from semalign.sources.items import Item
-from semalign.sources.tree import is_inside, is_media
+from semalign.sources.tree import is_inside, is_media, real_path
 
 
 def open_original(item: Item, path: str | None = None) -> BufferedReader:
@@ -26,12 +27,10 @@ def open_original(item: Item, path: str | None = None) -> BufferedReader:
         file = open(path, "rb", opener=_open_without_waiting)  # noqa: SIM115
     except OSError as error:
         raise InputError(f"{item.id} cannot be opened: {error.strerror}") from None
-    try:
-        is_unchanged = _has_digest if path == item.path else _is_companion
+    is_unchanged = _has_digest if path == item.path else _is_companion
+    with suppress(OSError):
         if stat.S_ISREG(os.fstat(file.fileno()).st_mode) and is_unchanged(item, path, file):
             return file
-    except OSError:
-        pass
     file.close()
     raise InputError(f"{item.id} has changed since it was indexed: scan its source again")
 
@@ -53,9 +52,9 @@ def _has_digest(item: Item, path: str, file: BufferedReader) -> bool:
 
 def _is_companion(item: Item, path: str, file: BufferedReader) -> bool:
     """A companion has no digest. It must be a media file in the source, or beside its still."""
-    target = Path(os.path.realpath(path))
-    still = Path(os.path.realpath(item.path))
-    is_with_still = target.with_suffix("") == still.with_suffix("")
+    target = real_path(path)
+    still = real_path(item.path)
+    is_with_still = (target.parent, target.stem) == (still.parent, still.stem) and still.is_file()
     is_in_source = bool(item.source) and is_inside(target, item.source)
     is_media_file = is_media(target.name) and _is_at(file, target)
     return path in item.companions and is_media_file and (is_with_still or is_in_source)

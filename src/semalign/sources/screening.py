@@ -109,11 +109,14 @@ def _add_facts(entry: Entry, facts: Facts, has_labels: bool, separator: str) -> 
     if not entry.describes_itself:
         return
     entry.texts = [metadata.caption]
-    parts = composed("|".join(metadata.keywords or ())).replace(separator, "|").split("|")
+    # An export holds labels, which are applied later, and leaves the file's keywords as they are.
+    has_exported_labels = entry.exported is not None and entry.exported.keywords is not None
+    stated = facts.metadata.keywords if has_exported_labels else metadata.keywords
+    parts = composed("|".join(stated or ())).replace(separator, "|").split("|")
     keywords = [part.strip()[:MAX_LABEL_LENGTH] for part in parts if part.strip()]
     if not has_labels:
         entry.labels = keywords
-    elif keywords and not entry.exported:
+    elif keywords:
         entry.cells = {**entry.cells, "keywords": "|".join(keywords)}
 
 

@@ -3,7 +3,6 @@
 To read another kind, add its suffix to `context.SIDE_SUFFIXES` and a case to `_parse`.
 """
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -28,7 +27,7 @@ from semalign.sources.text import (
     read_text,
     require_small_file,
 )
-from semalign.sources.tree import FileTree, suffix_of
+from semalign.sources.tree import FileTree, real_path, suffix_of
 
 EXPORT_NAMESPACE = "urn:semalign:xmp:1"
 """It marks a side file from `export xmp`, whose labels and caption are the user's last word."""
@@ -157,10 +156,12 @@ class SideFileReader:
         """A link out of the source is followed only to the side file of a picture linked alike."""
         if name not in self._links_out:
             return True
-        target = os.path.realpath(self._tree.root / name)
+        target_stem = Path(splitext(real_path(self._tree.root / name))[0])
         pictures = self._tree.media_named(splitext(name)[0])
-        originals = [os.path.realpath(self._tree.root / picture) for picture in pictures]
-        return any(splitext(target)[0] in (file, splitext(file)[0]) for file in originals)
+        originals = [real_path(self._tree.root / picture) for picture in pictures]
+        return bool(originals) and all(
+            file.is_file() and target_stem in (file, file.with_suffix("")) for file in originals
+        )
 
 
 def _is_of_type(picture: str, suffix: str, namesakes: list[str]) -> bool:

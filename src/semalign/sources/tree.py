@@ -33,9 +33,14 @@ def is_media(name: str) -> bool:
     return suffix_of(name) in MEDIA_SUFFIXES
 
 
+def real_path(path: str | Path) -> Path:
+    """A path with all links followed. Unlike `Path.resolve`, it does not raise on a loop."""
+    return Path(os.path.realpath(path))
+
+
 def is_inside(path: str | Path, folder: str | Path) -> bool:
     """Whether a path lies in a folder, once all links are followed."""
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+    return real_path(path).is_relative_to(real_path(folder))
 
 
 class FileTree:

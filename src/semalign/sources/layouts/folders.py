@@ -53,9 +53,8 @@ class PictureFolder:
         self._is_takeout = any(found.is_takeout for found in side_files.values())
         private = {item for item, found in side_files.items() if found.is_private}
         private |= in_takeouts_bin(self._tree) | private_originals(self._context, self._tree)
-        self._context.note_all(
-            "locked or deleted pictures are left out", sorted(private & {*items})
-        )
+        left_out = sorted(private.intersection(items))
+        self._context.note_all("locked or deleted pictures are left out", left_out)
 
         companions: dict[str, list[str]] = defaultdict(list)
         listed = {self._file(entry) for entry in entries}

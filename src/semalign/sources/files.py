@@ -1,5 +1,0 @@
-"""To go, once its caller has moved."""
-
-from semalign.sources.text import normalised as fold
-
-__all__ = ["fold"]
