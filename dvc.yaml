@@ -63,6 +63,7 @@ stages:
       - src/semalign/media
       - src/semalign/encoders
       - src/semalign/lab/features
+      - src/semalign/lab/methods/reduction.py
       - src/semalign/lab/pipeline
     params: [seed, image_encoder, descriptors, codebook]
     outs: [data/sift/descriptors.npz, data/sift/codebook.npz]

@@ -93,7 +93,7 @@ def test_a_joint_encoder_brings_zero_shot_and_class_names(tmp_path, joint):
 def test_a_new_project_on_the_same_pictures_encodes_nothing(tmp_path, joint, monkeypatch):
     first = run_in_process(tmp_path / "first", **joint)
     copy = shutil.copytree(joint["source"], tmp_path / "copy")
-    monkeypatch.setattr(NeuralImageEncoder, "_run", lambda *_: pytest.fail("it encodes"))
+    monkeypatch.setattr(NeuralImageEncoder, "embed", lambda *_: pytest.fail("it encodes"))
     assert run_in_process(tmp_path / "second", **joint | {"source": str(copy)}) == first
     tiny.draw("red", "circle", seed=99).save(copy / "000.png")
     with pytest.raises(pytest.fail.Exception, match="it encodes"):
