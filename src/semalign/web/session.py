@@ -1,9 +1,10 @@
 """What a running server holds."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
 from typing import Annotated, Any, Self
@@ -11,81 +12,136 @@ from typing import Annotated, Any, Self
 from fastapi import Depends, HTTPException, Request
 
 from semalign.core.errors import InputError
-from semalign.index.destination import index_folder
-from semalign.index.filling import OnProgress
-from semalign.index.header import HEADER
+from semalign.index.folder import index_folder, is_index
 from semalign.index.index import Index
-from semalign.index.indexing import update_index
+from semalign.index.update import update_index
 from semalign.search.duplicates import duplicate_groups
+from semalign.search.query import Query
+from semalign.search.ranker import Ranking
+from semalign.search.review import Review
 from semalign.search.searcher import Searcher
 from semalign.web.scan import Scan, Update
 
+QUERIES_KEPT = 8
 
-class Session:
-    """The latest state of one index, which may not exist until `scan` has written a part of it.
+
+class Snapshot:
+    """One state of the indexes and the edits. A request keeps the one that it began with.
 
     Attributes:
-        version: Changes with the index and the edits.
-        editing: Held from reading an item to storing its change.
+        version: A name for this state, by which the page notices another.
     """
 
-    def __init__(self, folder: Path, update: Update, searcher: Searcher | None = None) -> None:
-        self.folder, self.scan, self.writable = folder, Scan(update), True
-        self.searcher, self.version = searcher, secrets.token_hex(4)
-        self.editing, self._refreshing, self._comparing = Lock(), Lock(), Lock()
-        self._duplicates: tuple[object, list[list[int]]] = None, []
+    def __init__(self, searcher: Searcher) -> None:
+        searcher.load()  # The next update may remove its files.
+        self.searcher = searcher
+        self.index = searcher.index
+        self.version = secrets.token_hex(4)
+        self._matching: Callable[[Query], Ranking | None]
+        self._matching = lru_cache(QUERIES_KEPT)(searcher.matching)
+        self._lock = Lock()
+
+    def matching(self, query: Query) -> Ranking | None:
+        """`Searcher.matching`, worked out once for the timeline and all the facets of a view."""
+        with self._lock:
+            return self._matching(query)
+
+
+class Session:
+    """The latest state of some indexes, which may not exist until `scan` has written a part.
+
+    Attributes:
+        writable: Whether the routes that write are on.
+    """
+
+    def __init__(self, folders: Sequence[Path], updates: Mapping[str, Update]) -> None:
+        self.folders = folders
+        self.scan = Scan(updates)
+        self.review = Review()
+        self.writable = True
+        self._snapshot: Snapshot | None = None
+        self._opened: list[Path] = []
+        self._duplicates: list[list[int]] = []
+        self._duplicates_of: object = None
+        self._editing = Lock()
+        self._refreshing = Lock()
+        self._comparing = Lock()
 
     @classmethod
-    def of_source(cls, source: Path, encoder: str | None, options: Mapping[str, Any]) -> Self:
-        """Begins to bring the source's index up to date."""
-        if not source.exists():
-            raise InputError(f"the source {source} does not exist")
-        folder = index_folder(source)
-        update = partial(update_index, source.absolute(), folder, encoder=encoder, options=options)
-        session = cls(folder, update)
+    def of_sources(cls, sources: Sequence[Path], **settings: Any) -> Self:
+        """Begin to update each source's own index, with `update_index`'s keyword arguments."""
+        folders = [index_folder(source) for source in sources]
+        updates: dict[str, Update] = {}
+        for source, folder in zip(sources, folders, strict=True):
+            if not (source.exists() or is_index(folder)):
+                raise InputError(f"the source {source} does not exist")
+            updates[str(source)] = partial(update_index, source.absolute(), folder, **settings)
+        session = cls(folders, updates)
         session.scan.start()
         return session
 
     @classmethod
-    def of_index(cls, folder: Path) -> Self:
-        def update(on_progress: OnProgress) -> None:
+    def of_index(cls, folder: Path, **settings: Any) -> Self:
+        """Serve an index as it is, until a rescan is asked for."""
+
+        def update(on_progress: Any) -> Any:
             index = Index.read(folder)
-            if index.header.format == 1:
+            if index.sources[0].header.format == 1:
                 raise InputError("this index does not know its source: run `semalign index` once")
-            update_index(index.source, folder, on_progress=on_progress)
+            return update_index(index.source, folder, on_progress=on_progress, **settings)
 
-        searcher = Searcher(folder)
-        searcher.model.load_all()
-        return cls(folder, update, searcher)
+        session = cls([folder], {str(folder): update})
+        session._snapshot = Snapshot(Searcher(folder))
+        session._opened = [folder]
+        return session
 
-    def refresh(self, wait: bool = False) -> None:
-        """Take up a newer index or newer edits; or leave that to a thread that is at it."""
-        if not self._refreshing.acquire(blocking=wait or self.searcher is None):
-            return
-        try:
-            if self.searcher is None:
-                fresh = Searcher(self.folder) if (self.folder / HEADER).is_file() else None
-            # Requests that are under way keep the searcher that they began with.
-            elif not (fresh := copy(self.searcher)).refresh():
-                return
-            if fresh:
-                fresh.model.load_all()  # The next update may remove its files.
-            self.searcher, self.version = fresh, secrets.token_hex(4)
-        finally:
-            self._refreshing.release()
+    def refresh(self, wait: bool = False) -> Snapshot | None:
+        """Take up newer indexes or edits. Without `wait`, leave that to a thread that is at it."""
+        if self._refreshing.acquire(blocking=wait or self._snapshot is None):
+            try:
+                self._refresh()
+            finally:
+                self._refreshing.release()
+        return self._snapshot
 
-    def latest(self, wait: bool = False) -> Searcher:
-        self.refresh(wait)
-        if self.searcher is None:
+    def latest(self, wait: bool = False) -> Snapshot:
+        """As `refresh`, but refuses the request while nothing is indexed."""
+        snapshot = self.refresh(wait)
+        if snapshot is None:
             raise HTTPException(503, self.scan.error or "nothing is indexed yet")
-        return self.searcher
+        return snapshot
+
+    def require_writable(self) -> None:
+        """Refuse the request unless the routes that write are on."""
+        if not self.writable:
+            raise HTTPException(403, "the server listens beyond its machine, without --allow-edits")
+
+    @contextmanager
+    def editing(self) -> Iterator[Index]:
+        """The latest index, to make one step on. The next request sees that step."""
+        self.require_writable()
+        with self._editing:
+            yield self.latest(wait=True).index
+            self.refresh(wait=True)
 
     def duplicates(self, index: Index) -> list[list[int]]:
-        """The groups of rows. They are slow to find, and edits leave them and the header alone."""
+        """The groups of rows. They are slow to find, and edits do not change them."""
+        state = (index.catalogue.unedited, [source.is_offline for source in index.sources])
         with self._comparing:
-            if self._duplicates[0] is not index.header:
-                self._duplicates = index.header, duplicate_groups(index)
-            return self._duplicates[1]
+            if self._duplicates_of != state:
+                self._duplicates = duplicate_groups(index)
+                self._duplicates_of = state
+            return self._duplicates
+
+    def _refresh(self) -> None:
+        ready = [folder for folder in self.folders if folder in self._opened or is_index(folder)]
+        if ready != self._opened:
+            self._snapshot = Snapshot(Searcher(*ready))
+            self._opened = ready
+        elif self._snapshot:
+            searcher = copy(self._snapshot.searcher)
+            if searcher.refresh():
+                self._snapshot = Snapshot(searcher)
 
 
 async def _session(request: Request) -> Session:
@@ -95,8 +151,8 @@ async def _session(request: Request) -> Session:
 Served = Annotated[Session, Depends(_session)]
 
 
-def _index(session: Served) -> Index:
-    return session.latest().index
+def _latest(session: Served) -> Snapshot:
+    return session.latest()
 
 
-Latest = Annotated[Index, Depends(_index)]
+Latest = Annotated[Snapshot, Depends(_latest)]

@@ -1,81 +1,109 @@
-"""The routes that write, and the suggestions that lead to them."""
+"""The user's work: labels, captions, saved searches, and the suggestions that lead to labels.
 
-import unicodedata
+Each route that writes makes one step of a tab's Undo, and answers how much it `changed`.
+"""
+
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Query
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from semalign.core.errors import InputError
-from semalign.index.edits import Change, Edits, Kind
+from semalign.index.edits import Kind
+from semalign.index.filters import literal
 from semalign.index.index import Index
-from semalign.search.review import review_queue
-from semalign.search.suggestions import spelled_as_labels
-from semalign.sources.screening import MAX_LABEL_LENGTH
-from semalign.web.routes.pictures import addresses
-from semalign.web.session import Served
+from semalign.search import editing
+from semalign.web.cards import Card, cards
+from semalign.web.references import references, require_rows
+from semalign.web.routes.describing import MAX_LABELS
+from semalign.web.routes.searching import Ids, Question, Text
+from semalign.web.session import Latest, Served
 
-MAX_CAPTION_LENGTH = 100_000
 MAX_SUGGESTIONS = 500
+SAVED_FIELDS = {"text", "exclude", "where", "target", "method", "sort"}
+
+Changed = dict[str, int]
 
 router = APIRouter()
 
 
-def _require_writable(session: Served) -> None:
-    if not session.writable:
-        raise HTTPException(403, "the server listens beyond its machine, without --allow-edits")
-
-
-_writes = [Depends(_require_writable)]
-
-
 class Step(BaseModel, extra="forbid"):
+    """A request from one browser tab, or one script, which has its own Undo."""
+
     tab: str = Field(min_length=1, max_length=100)
 
 
 class Edit(Step):
-    ids: list[str] = Field(min_length=1)
+    """A change to some items' labels, or to their caption `old`."""
+
+    ids: Ids = Field(min_length=1)
     kind: Kind
-    value: str = Field(max_length=MAX_CAPTION_LENGTH)
+    value: str
     old: str = ""
 
-    def change(self, index: Index) -> Change:
-        value = unicodedata.normalize("NFC", self.value).strip()
-        if self.kind == "caption":
-            return Change(self.kind, value, self.old)
-        if not 0 < len(value) <= MAX_LABEL_LENGTH or "|" in value:
-            raise InputError(f"a label has 1 to {MAX_LABEL_LENGTH} characters, and no '|'")
-        return Change(self.kind, spelled_as_labels(index, [value])[0])
+
+class NoneOfThese(Step):
+    """Items that have none of the labels in Review, nor of `classes`."""
+
+    ids: Ids = Field(min_length=1)
+    classes: list[Text] = Field([], max_length=editing.MAX_LABELS)
 
 
-@router.post("/edits", dependencies=_writes)
-def edit(session: Served, edit: Edit) -> dict[str, int]:
-    with session.editing:
-        index = session.latest(wait=True).index
-        change = edit.change(index)
-        items = index.catalogue.items(list(map(index.catalogue.row, dict.fromkeys(edit.ids))))
-        edited = list(map(change.applied, items))
-        if not all(item.path or item.captions for item in edited if change.kind == "caption"):
-            raise InputError("an item without a picture needs its text")
-        changed = sum(change.kind == "reject" or a != b for a, b in zip(items, edited, strict=True))
-        if changed:
-            digests = {item.digest for item in items if item.digest}
-            twins = index.catalogue.items(index.catalogue.rows_of(digests))
-            Edits(index.source).record(edit.tab, [(item, change) for item in items], twins)
-            session.refresh(wait=True)
-    return {"changed": changed}
+class LabelStep(Step):
+    """A change to one label everywhere."""
+
+    label: Text
 
 
-@router.post("/undo", dependencies=_writes)
+class Renaming(LabelStep):
+    """A label's new name."""
+
+    name: Text
+
+
+class ReviewChoice(LabelStep):
+    """Whether Review asks about a label."""
+
+    reviewed: bool
+
+
+class SearchStep(Step):
+    """A change to one saved search."""
+
+    name: Text
+
+
+class Saving(SearchStep):
+    """A query to save."""
+
+    query: Question
+
+
+@router.post("/edits")
+def edit(session: Served, edit: Edit) -> Changed:
+    """Change some items' labels or captions."""
+    with session.editing() as index:
+        step = editing.edit(index, edit.tab, _ids(index, edit.ids), edit.kind, edit.value, edit.old)
+    return {"changed": step.changed}
+
+
+@router.post("/undo")
 def undo(session: Served, step: Step) -> dict[str, bool]:
-    with session.editing:
-        undone = Edits(session.latest().index.source).undo(step.tab)
-        session.refresh(wait=True)
-    return {"undone": undone}
+    """Take back the tab's last step."""
+    with session.editing() as index:
+        return {"undone": editing.undo(index, step.tab) is not None}
 
 
-@router.post("/rescan", dependencies=_writes, status_code=202)
+@router.post("/redo")
+def redo(session: Served, step: Step) -> dict[str, bool]:
+    """Repeat the step that the tab undid last."""
+    with session.editing() as index:
+        return {"redone": editing.redo(index, step.tab) is not None}
+
+
+@router.post("/rescan", status_code=202)
 def rescan(session: Served) -> dict[str, Any]:
+    """Start a scan."""
+    session.require_writable()
     session.scan.start()
     return {"work": session.scan.work}
 
@@ -85,19 +113,115 @@ def review(
     session: Served,
     classes: Annotated[list[str], Query(default_factory=list)],
     k: Annotated[int, Query(ge=1, le=MAX_SUGGESTIONS)] = 10,
-) -> list[dict[str, Any]]:
+) -> list[Card]:
+    """Suggested labels, each with the references of its picture's copies."""
     index = session.latest(wait=True).index
-    names = [name.strip() for name in classes if name.strip()]
-    queue = review_queue(index, k, names, _rejected(index))
-    items = index.catalogue.items([suggestion.row for suggestion in queue])
+    catalogue = index.catalogue
+    queue = session.review.queue(index, k, _named(classes))
+    while not (queue.questions or queue.is_complete):
+        queue = session.review.queue(index, k, _named(classes))
+    found = cards(index, catalogue.items([question.row for question in queue.questions]))
+    for card, question in zip(found, queue.questions, strict=True):
+        card |= question._asdict()
+        card["copies"] = references(catalogue, catalogue.items(question.copies))
+        card["filter"] = literal("label", question.label)
+    return found
+
+
+@router.post("/review/none")
+def reject_all(session: Served, answer: NoneOfThese) -> Changed:
+    """Reject every label that Review could suggest for some items, the commonest first."""
+    with session.editing() as index:
+        ids = _ids(index, answer.ids)
+        items = index.catalogue.items([index.catalogue.row(name) for name in ids])
+        own = {label for item in items for label in item.labels}
+        in_review = [entry.label for entry in editing.label_counts(index) if entry.in_review]
+        labels = [label for label in _named(answer.classes) + in_review if label not in own]
+        step = editing.reject_labels(index, answer.tab, ids, labels[: editing.MAX_LABELS])
+    return {"changed": step.changed}
+
+
+@router.get("/labels")
+def labels(latest: Latest) -> dict[str, Any]:
+    """The commonest labels, each with a picture; and the edits that wait for their pictures."""
+    index = latest.index
+    column = index.catalogue.column("label")
+    counts = editing.label_counts(index)[:MAX_LABELS]
+    row_of_code = dict(zip(column.codes.tolist(), column.rows.tolist(), strict=True))
+    row_of_label = {column.values[code]: row for code, row in row_of_code.items()}
+    covers = cards(index, index.catalogue.items([row_of_label[entry.label] for entry in counts]))
+    listed = [
+        {"name": label, "count": count, "reviewed": in_review}
+        | {"filter": literal("label", label), "cover": cover}
+        for (label, count, in_review), cover in zip(counts, covers, strict=True)
+    ]
+    waiting = [
+        {"path": edit.path or edit.id, "labels": edit.labels, "captions": edit.captions}
+        for edit in editing.waiting_edits(index)
+    ]
+    return {"labels": listed, "waiting": waiting}
+
+
+@router.post("/labels/rename")
+def rename_label(session: Served, step: Renaming) -> Changed:
+    """Rename a label, or merge it into the one that has that name."""
+    with session.editing() as index:
+        return {"changed": editing.rename_label(index, step.tab, step.label, step.name).changed}
+
+
+@router.post("/labels/delete")
+def delete_label(session: Served, step: LabelStep) -> Changed:
+    """Take a label off every item."""
+    with session.editing() as index:
+        return {"changed": editing.delete_label(index, step.tab, step.label).changed}
+
+
+@router.post("/labels/review")
+def set_in_review(session: Served, step: ReviewChoice) -> Changed:
+    """Keep a label out of Review, or let it back in."""
+    with session.editing() as index:
+        made = editing.set_in_review(index, step.tab, step.label, step.reviewed)
+    return {"changed": made.changed}
+
+
+@router.get("/searches")
+def searches(latest: Latest) -> list[dict[str, Any]]:
+    """The saved searches, with the present references of their marks."""
+    catalogue = latest.index.catalogue
+
+    def refs(ids: list[str]) -> list[str]:
+        return references(catalogue, catalogue.items([catalogue.row(name) for name in ids]))
+
     return [
-        {"id": item.id, "text": item.text, **addresses(item), **suggestion._asdict()}
-        for item, suggestion in zip(items, queue, strict=True)
+        {
+            "name": saved.name,
+            "query": saved.query | {"like": refs(saved.like), "unlike": refs(saved.unlike)},
+        }
+        for saved in editing.saved_searches(latest.index)
     ]
 
 
-def _rejected(index: Index) -> list[tuple[int, str]]:
-    pairs, catalogue = Edits(index.source).rejected(), index.catalogue
-    known = catalogue.rows_of({item_id for item_id, _ in pairs})
-    rows = {item.id: int(row) for row, item in zip(known, catalogue.items(known), strict=True)}
-    return [(rows[item_id], label) for item_id, label in pairs if item_id in rows]
+@router.post("/searches")
+def save_search(session: Served, step: Saving) -> Changed:
+    """Save a query under a name, in place of any that has it."""
+    fields = step.query.model_dump(include=SAVED_FIELDS, exclude_unset=True)
+    with session.editing() as index:
+        query = step.query.query(index.catalogue)
+        made = editing.save_search(index, step.tab, step.name, fields, query.like, query.unlike)
+    return {"changed": made.changed}
+
+
+@router.post("/searches/delete")
+def delete_search(session: Served, step: SearchStep) -> Changed:
+    """Delete a saved search."""
+    with session.editing() as index:
+        return {"changed": editing.delete_search(index, step.tab, step.name).changed}
+
+
+def _ids(index: Index, names: list[str]) -> list[str]:
+    """The present ids of some ids or references."""
+    return [item.id for item in index.catalogue.items(require_rows(index.catalogue, names))]
+
+
+def _named(classes: list[str]) -> list[str]:
+    return [name.strip() for name in classes if name.strip()]

@@ -1,83 +1,95 @@
-"""Thumbnails and originals, which are served by an item's id and never by a path."""
+"""Thumbnails, originals and video, which are served by an item's id and never by a path.
 
-import hashlib
-import logging
+A file is served only while it has the content that was indexed, so a link or another picture that
+has taken its place never shows under its id.
+"""
+
 import os
 from asyncio import wrap_future
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlencode
 
 from fastapi import APIRouter, HTTPException, Query, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, StreamingResponse
 
 from semalign.core.errors import InputError
-from semalign.core.files import replacing
-from semalign.core.home import cache_folder
 from semalign.index.index import Index
-from semalign.media.decoding import opened, thumbnail
-from semalign.media.facts import stamp_of
+from semalign.media.decoding import decode, jpeg_of, media_type
+from semalign.media.facts import facts_by_digest
+from semalign.media.playback import transcode
+from semalign.media.thumbnails import thumbnail
 from semalign.sources.items import Item
+from semalign.sources.originals import open_original
+from semalign.web.references import id_in, require_rows
 from semalign.web.session import Latest
 
-SIDE, LARGE_SIDE = 384, 2048
+LARGE_SIDE = 2048
 FOR_GOOD = {"Cache-Control": "private, max-age=31536000, immutable"}
-INERT = {"Content-Security-Policy": "default-src 'none'; sandbox"}
+INERT = {"Content-Security-Policy": "default-src 'none'; media-src 'self'; sandbox"}
 
 Id = Annotated[str, Query(alias="id")]
+Seconds = Annotated[float | None, Query(ge=0, allow_inf_nan=False)]
 
 router = APIRouter()
 _decoders = ThreadPoolExecutor(min(4, os.cpu_count() or 1))  # A screenful must not starve a search.
 
 
-def addresses(item: Item, lasting: bool = True) -> dict[str, str | None]:
-    """Those of its pictures. Lasting ones change with the file, so a browser may keep them."""
-    query = urlencode({"id": item.id}) + (f"&v={item.digest[:12]}" if lasting else "")
-    return {name: f"/api/{name}?{query}" if item.path else None for name in ("image", "original")}
-
-
 @router.get("/image")
-async def image(index: Latest, item_id: Id, v: str = "", large: bool = False) -> Response:
+async def image(latest: Latest, name: Id, large: bool = False, time: Seconds = None) -> Response:
+    """A JPEG of the picture, or of a moment of the video."""
+
     def make() -> bytes:
-        with _file(index, item_id) as path:
-            return thumbnail(path, LARGE_SIDE) if large else _kept_thumbnail(path)
+        with _item(latest.index, name) as item:
+            if not large:
+                return thumbnail(item.digest, item.path, time)
+            open_original(item).close()
+            return jpeg_of(decode(item.path, LARGE_SIDE, time))
 
     content = await wrap_future(_decoders.submit(make))
-    return Response(content, media_type="image/jpeg", headers=FOR_GOOD if v else {})
+    return Response(content, media_type="image/jpeg", headers=_caching(name))
 
 
 @router.get("/original")
-def original(index: Latest, item_id: Id, v: str = "") -> Response:
-    """Its type is what its content says, and it is a picture's whatever the file is called."""
-    with _file(index, item_id) as path, opened(path) as picture:
-        kind = "jpeg" if picture.format == "MPO" else str(picture.format).lower()
-    headers = INERT | (FOR_GOOD if v else {})
+def original(latest: Latest, name: Id) -> Response:
+    """The file, with the type that its content has, whatever it is called."""
+    with _item(latest.index, name) as item:
+        open_original(item).close()
+        facts = facts_by_digest([item.digest]).get(item.digest)
+        kind = facts.media_type if facts else media_type(item.path)
     return FileResponse(
-        path, 200, headers, f"image/{kind}", filename=path.name, content_disposition_type="inline"
+        item.path,
+        headers=INERT | _caching(name),
+        media_type=kind,
+        filename=os.fsencode(Path(item.path).name).decode(errors="replace"),
+        content_disposition_type="inline",
     )
 
 
+@router.get("/playback")
+def playback(latest: Latest, name: Id, start: Seconds = None) -> Response:
+    """A video from `start` on, converted to WebM while it is sent."""
+    with _item(latest.index, name) as item:
+        open_original(item).close()
+        if item.kind != "video":
+            raise InputError(f"{item.id} is not a video")
+    return StreamingResponse(transcode(item.path, start or 0), media_type="video/webm")
+
+
 @contextmanager
-def _file(index: Index, item_id: str) -> Iterator[Path]:
+def _item(index: Index, name: str) -> Iterator[Item]:
+    """The item of an id. If it has no file, or reading that fails, the answer is 404."""
     try:
-        (item,) = index.catalogue.items([index.catalogue.row(item_id)])
-        if item.path:
-            yield Path(item.path)
-            return
+        [item] = index.catalogue.items(require_rows(index.catalogue, [name], any_twin=True))
+        if not item.path:
+            raise InputError(f"{item.id} has no picture")
+        yield item
     except (InputError, OSError) as error:
-        logging.getLogger(__name__).warning("%s", error)
-    raise HTTPException(404, f"the index has no readable picture with the id {item_id!r}")
+        raise HTTPException(404, str(error)) from None
 
 
-def _kept_thumbnail(path: Path) -> bytes:
-    name = hashlib.sha256(os.fsencode(f"{path} {stamp_of(path.stat())} {SIDE}")).hexdigest()
-    kept = cache_folder() / "thumbnails" / name[:2] / f"{name[2:32]}.jpg"
-    with suppress(OSError):
-        return kept.read_bytes()
-    content = thumbnail(path, SIDE)
-    with suppress(OSError), replacing(kept) as temporary:
-        temporary.write_bytes(content)
-    return content
+def _caching(name: str) -> dict[str, str]:
+    """A reference names its content, so what it gives never changes."""
+    return {} if name == id_in(name) else FOR_GOOD

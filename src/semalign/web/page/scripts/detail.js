@@ -1,106 +1,123 @@
-// The detail view: one picture at full size, and the way to its neighbours.
+// The detail view: one item at full size, and the way to its neighbours in the results.
 
-import { latest, route } from "./api.js";
-import { $, fill, h, onKeys } from "./dom.js";
+import { latest } from "./api.js";
+import { $, fill, h, onKeys, refill } from "./dom.js";
 import { facts } from "./facts.js";
 import { focusPlace } from "./grid.js";
-import { PAGE, shown } from "./results.js";
-import { go, on, state } from "./state.js";
-import { retrying } from "./toast.js";
+import { on, retrying } from "./model/events.js";
+import { library } from "./model/library.js";
+import { isLoading, PAGE, results } from "./model/results.js";
+import { closeItem, go, view } from "./model/view.js";
+import { showMedia } from "./stage.js";
+import { keepToastInReach } from "./toast.js";
+import { fileName } from "./words.js";
 
 const SWIPE_PIXELS = 60;
 const dialog = $("#detail");
-const picture = $("#original");
 const ask = latest();
 let id = "";
-let written; // What the facts were made from.
-
-const place = () => (state.view ? -1 : shown.results.items.findIndex((result) => result?.id === id));
+let place = -1; // Among the results.
+let written = null; // What the facts were made from.
 
 async function load() {
-  const item = await ask("item", { id }).catch((error) => ({ id, error }));
-  const result = shown.results.items[place()];
-  const content = JSON.stringify([item, result]);
-  // What is being typed must not be wiped.
-  if (item.id !== id || written === content || (written && $("#facts textarea:focus"))) return;
-  const typed = written && $("#facts form input:focus")?.value;
-  written = content;
-  showPicture(item);
-  const title = h("h2", { id: "detail-title", dir: "auto" }, id);
-  fill($("#facts"), title, item.error ? h("p.error", {}, item.error.message) : facts(item, result));
-  if (typeof typed === "string") Object.assign($("#facts form input"), { value: typed }).focus();
+  const asked = id;
+  if (!asked || !library.isReady || (!view.view && isLoading())) return;
+  const answer = ask("item", { id }).catch((error) => ({ id: asked, error }));
+  const found = view.view ? -1 : await findPlace(asked).catch(() => -1);
+  if (asked !== id) return;
+  place = found;
+  showNeighbours();
+  const result = results.items[place];
+  if (result) showMedia(result);
+  const item = await answer;
+  if (asked !== id) return;
+  if (!result) showMedia(item);
+  showFacts(item, result);
 }
 
-function showPicture({ original, text }) {
-  picture.hidden = !original;
-  picture.alt = text ?? "";
-  // Browsers cannot show every format, so the server converts the rest.
-  picture.onerror = () => {
-    picture.onerror = null;
-    picture.src = route("image", { id, large: true });
-  };
-  if (original && picture.dataset.original !== original) picture.src = picture.dataset.original = original;
+async function findPlace(wanted) {
+  const found = await results.placeOf(wanted);
+  if (found >= 0) await results.load(found);
+  return found;
+}
+
+function showFacts(item, result) {
+  const content = JSON.stringify([item, result]);
+  // A caption that is being typed must not be disturbed. Leaving its field loads the facts again.
+  if (written === content || (written && $("#facts textarea:focus"))) return;
+  const typedLabel = written && $("#facts form input")?.value;
+  const wasTypingLabel = written && $("#facts form input:focus");
+  written = content;
+  const title = h("h2", { id: "detail-title", dir: "auto" }, fileName(id));
+  refill($("#facts"), title, item.error ? h("p.error", {}, item.error.message) : facts(item, result));
+  const field = $("#facts form input");
+  if (field && typedLabel) field.value = typedLabel;
+  if (field && wasTypingLabel) field.focus();
 }
 
 function showNeighbours() {
-  $("#previous").hidden = place() < 1;
-  $("#next").hidden = place() < 0 || place() + 1 >= shown.results.total;
-  if (dialog.open && !dialog.contains(document.activeElement)) $("#close").focus();
+  $("#previous").hidden = !canStep(-1);
+  $("#next").hidden = !canStep(1);
+  if (!dialog.contains(document.activeElement) || document.activeElement.hidden) $("#close").focus();
+  const next = results.items[place + 1];
+  if (canStep(1) && next?.kind === "picture" && next.preview) new Image().src = next.preview;
+}
+
+function canStep(by) {
+  const end = results.months.length ? results.length : results.total;
+  return place >= 0 && place + by >= 0 && place + by < end;
 }
 
 const step = retrying(async (by) => {
-  const next = place() + by;
-  if (place() < 0 || next < 0 || next >= shown.results.total) return;
-  const more = next >= shown.results.length && { shown: shown.results.length + PAGE };
-  await shown.results.load(next);
-  go({ item: shown.results.items[next].id, ...more }, { replace: true });
+  if (!canStep(by)) return;
+  place += by;
+  const next = place;
+  await results.load(next);
+  if (!id || next !== place) return;
+  const more = next >= results.length && { shown: results.length + PAGE };
+  go({ item: results.items[next].id, ...more }, { replace: true });
 });
 
-function close() {
-  if (history.state?.opened) history.back();
-  else go({ item: "" }, { replace: true });
-}
-
 function update() {
-  if (state.item === id) return;
-  const last = place();
-  [id, written] = [state.item, null];
-  if (!id) {
-    dialog.close();
-    picture.hidden = true;
-    if (last >= 0 && $("#sheet").ariaBusy !== "true") focusPlace(last);
-    return;
-  }
-  if (!dialog.open) {
+  if (view.item === id) return;
+  id = view.item;
+  written = null;
+  if (id && !dialog.open) {
+    place = -1;
     fill($("#facts"));
     dialog.showModal();
+    showNeighbours();
+  } else if (!id) {
+    dialog.close();
+    showMedia(null);
+    if (place >= 0 && !view.view && $("#sheet").ariaBusy !== "true") focusPlace(place);
   }
-  const [current, next] = place() < 0 ? [] : shown.results.items.slice(place(), place() + 2);
-  if (current) showPicture(current);
-  if (next?.original) new Image().src = next.original;
-  showNeighbours();
+  keepToastInReach();
   load();
 }
 
-on("state", update);
-for (const change of ["collection", "results"]) on(change, () => id && load().then(showNeighbours));
+on("view", update);
+on("library", load);
+on("results", load);
 
-$("#facts").addEventListener("focusout", ({ target }) => id && target.matches("textarea") && load());
-$("#close").onclick = close;
+$("#facts").addEventListener("focusout", ({ target }) => target.matches("textarea") && load());
+$("#close").onclick = closeItem;
 $("#previous").onclick = () => step(-1);
 $("#next").onclick = () => step(1);
 dialog.oncancel = (event) => {
   event.preventDefault();
   document.activeElement.blur(); // This saves a caption that is being edited.
-  close();
+  closeItem();
 };
+dialog.onclose = () => dialog.open || closeItem(); // A second Escape cannot be prevented.
 const KEYS = { ArrowLeft: () => step(-1), ArrowRight: () => step(1), x: () => $("#facts .pick")?.click() };
-onKeys(document, KEYS, () => dialog.open);
+onKeys(document, KEYS, ({ target }) => dialog.open && !target.matches("video"));
 
-let touched;
-$("#stage").addEventListener("touchstart", ({ touches }) => {
-  touched = touches.length === 1 && visualViewport.scale === 1 ? touches[0].clientX : NaN;
+let touchedAt;
+$("#stage").addEventListener("touchstart", ({ touches, target }) => {
+  const isSwipe = touches.length === 1 && visualViewport.scale === 1 && !target.closest(".player");
+  touchedAt = isSwipe ? touches[0].clientX : Number.NaN;
 });
 $("#stage").addEventListener("touchend", ({ changedTouches: [{ clientX }] }) => {
-  if (Math.abs(touched - clientX) > SWIPE_PIXELS) step(Math.sign(touched - clientX));
+  if (Math.abs(touchedAt - clientX) > SWIPE_PIXELS) step(Math.sign(touchedAt - clientX));
 });

@@ -1,75 +1,82 @@
-// Folders, labels and columns, with their counts, as filters.
+// Each column's values as filters, with their counts for the present search.
 
 import { latest } from "./api.js";
-import { collection } from "./collection.js";
-import { $, $$, fill, h, number } from "./dom.js";
-import { on, search, state, without } from "./state.js";
-import { complain } from "./toast.js";
+import { $, fill, h, refill, styled } from "./dom.js";
+import { on, retrying } from "./model/events.js";
+import { library } from "./model/library.js";
+import { isLoading, results } from "./model/results.js";
+import { parseFilter, search, view } from "./model/view.js";
+import { columnTitle, dateTitle, number } from "./words.js";
 
-const FEW = 10;
+const FEW = 6;
 const MANY = 200;
+const ALL_DATES = 1000;
+const OPEN_AT_FIRST = ["source", "kind", "city", "people", "label", "folder"];
 let facets = new Map();
-let counted; // The filters that the counts are for.
 
-/** The names that semalign gives begin a sentence; a source's own stay as they are. */
-const OWN = /^(folder|label|split|date|accepted_suggestions)$/;
-const title = (column) => column.replace(OWN, (name) => name[0].toUpperCase() + name.slice(1).replace("_", " "));
+/** On a phone the filters are a drawer, which would hide what was chosen. */
+export const closeDrawer = () => $("#drawer").togglePopover(false);
 
-export function describeFilter(filter) {
-  const [column, ...value] = filter.split("=");
-  return `${title(column)}: ${value.join("=") || "none"}`;
-}
-
-/** A column has one value at a time. */
-function filterBy(column, value) {
-  const filter = `${column}=${value}`;
-  const kept = state.where.filter((other) => !other.startsWith(`${column}=`));
-  search({ where: state.where.includes(filter) ? without(state.where, filter) : [...kept, filter] });
-}
-
-function row(column, { value, count }) {
-  const filter = `${column}=${value}`;
-  const steps = column === "folder" ? value.split("/") : [value];
-  const depth = column === "date" ? value.split("-").length : steps.length;
-  const name = h(value ? "span" : "em", { dir: "auto" }, steps.at(-1) || "None");
-  const properties = { type: "button", value: filter, title: value, ariaPressed: state.where.includes(filter) };
-  const button = h("button", properties, name, h("small", {}, number(count)));
-  button.onclick = () => filterBy(column, value);
-  button.style.setProperty("--depth", depth - 1);
-  return h("li", {}, button);
+function row(column, { value, count, filter }) {
+  const isOfColumn = (other) => parseFilter(other).column === column && parseFilter(other).sign === "=";
+  const isChosen = view.where.some((other) => isOfColumn(other) && parseFilter(other).value === value);
+  const levels = { folder: value.split("/"), date: value.split("-") }[column] ?? [value];
+  const name = column === "date" ? dateTitle(value, { withYear: false }) : levels.at(-1);
+  const button = h(
+    "button",
+    { type: "button", title: value, ariaPressed: isChosen },
+    h(value ? "span" : "em", { dir: "auto" }, name || "None"),
+    h("small", {}, number(count)),
+  );
+  // A column has one value at a time.
+  button.onclick = () => {
+    const others = view.where.filter((other) => !isOfColumn(other));
+    search({ where: isChosen ? others : [...others, filter] });
+    closeDrawer();
+  };
+  return h("li", {}, styled(button, { depth: levels.length - 1 }));
 }
 
 function facet(column) {
-  const [list, more] = [h("ul"), h("button.link", { type: "button", hidden: true }, "More")];
-  const finder = h("input", { type: "search", ariaLabel: `Find a ${column}`, placeholder: "Find", hidden: true });
-  const open = column === "folder" || column === "label";
-  const element = h("details", { open }, h("summary", {}, title(column)), finder, list, more);
+  const title = columnTitle(column);
+  const list = h("ul");
+  const more = h("button.link", { type: "button", hidden: true }, "More");
+  const finder = h("input", { type: "search", ariaLabel: `Find in ${title}`, placeholder: "Find", hidden: true });
+  const element = h("details", { open: OPEN_AT_FIRST.includes(column) }, h("summary", {}, title), finder, list, more);
   const ask = latest();
-  async function count() {
-    const { where, target } = state;
-    const answer = await ask("counts", { column, where, target, k: finder.hidden ? FEW : MANY, part: finder.value });
-    const focused = list.contains(document.activeElement) && document.activeElement.value;
-    fill(list, ...answer.values.map((value) => row(column, value)));
-    for (const button of $$("button", list)) if (button.value === focused) button.focus();
+
+  const count = retrying(async () => {
+    if (!element.open || isLoading() || results.error) return;
+    const isLong = !finder.hidden || column === "folder";
+    const k = column === "date" ? ALL_DATES : isLong ? MANY : FEW;
+    const answer = await ask("counts", { ...results.parameters, column, k, part: finder.value });
+    refill(
+      list,
+      answer.values.map((value) => row(column, value)),
+    );
     more.hidden = !answer.more || !finder.hidden;
-  }
-  const recount = () => element.open && count().catch(complain);
-  element.ontoggle = finder.oninput = recount;
+  });
+  element.ontoggle = count;
+  finder.oninput = count;
   more.onclick = () => {
     finder.hidden = false;
     finder.focus();
-    recount();
+    count();
   };
-  return { element, recount };
+  return { element, count };
 }
 
-function show() {
-  counted = JSON.stringify([state.where, state.target]);
-  for (const { recount } of facets.values()) recount();
-  if (String([...facets.keys()]) === String(collection.columns)) return;
-  facets = new Map(collection.columns.map((column) => [column, facets.get(column) ?? facet(column)]));
-  fill($("#facets"), ...[...facets.values()].map(({ element }) => element));
+function showColumns() {
+  if (String([...facets.keys()]) === String(library.columns)) return;
+  facets = new Map(library.columns.map((column) => [column, facets.get(column) ?? facet(column)]));
+  fill(
+    $("#facets"),
+    [...facets.values()].map(({ element }) => element),
+  );
 }
 
-on("collection", show);
-on("state", () => collection.ready && counted !== JSON.stringify([state.where, state.target]) && show());
+on("library", showColumns);
+on("results", () => {
+  for (const { count } of facets.values()) count();
+});
+$("#close-drawer").onclick = closeDrawer;

@@ -1,89 +1,108 @@
-// The view of results: fetching them for the address, and saying what they are.
+// The section of results: its heading, its order, and asking for more.
 
 import { working } from "./api.js";
-import { collection } from "./collection.js";
-import { $, button, counted, fill, h, number } from "./dom.js";
-import { draw, firstVisible, focusPlace, scrollToPlace } from "./grid.js";
-import { PAGE, Results, shown } from "./results.js";
-import { emit, go, on, query, state } from "./state.js";
-import { retrying } from "./toast.js";
+import { $, button, fill, h } from "./dom.js";
+import { arrange, currentPlace, focusPlace, focusResults } from "./grid.js";
+import { on, retrying } from "./model/events.js";
+import { library } from "./model/library.js";
+import { isLoading, isOutdated, PAGE, reload, results } from "./model/results.js";
+import { selectAll } from "./model/selection.js";
+import { go, idOf, isSearch, NO_QUERY, search, view } from "./model/view.js";
+import { counted, fileName, number, quoted } from "./words.js";
 
-let asked = null; // The latest Results, which may not have arrived.
-let stale = false;
-
-/** What the address asks for, in words. */
+/** What the view asks for, in words. */
 export function subject() {
-  const examples = (word, names) => names.length && `${word} ${names[1] ? counted(names.length, "picture") : names[0]}`;
-  return [
-    state.text && `“${state.text}”`,
-    examples("like", state.upload ? ["your picture", ...state.like] : state.like),
-    examples("unlike", state.unlike),
-    state.exclude && `without “${state.exclude}”`,
-  ]
-    .filter(Boolean)
-    .join(", ");
+  const names = (refs) => refs.map((ref) => fileName(idOf(ref)));
+  const examples = (word, list) => list.length && `${word} ${list[1] ? counted(list.length, "picture") : list[0]}`;
+  const parts = [
+    view.text && quoted(view.text),
+    examples("like", view.upload ? ["your picture", ...names(view.like)] : names(view.like)),
+    examples("unlike", names(view.unlike)),
+    view.exclude && `without ${quoted(view.exclude)}`,
+  ];
+  return parts.filter(Boolean).join(", ");
 }
 
-async function load({ inPlace }) {
-  const results = new Results();
-  [asked, stale] = [results, false];
-  const place = inPlace ? firstVisible() : (history.state?.place ?? 0);
-  $("#sheet").ariaBusy = !inPlace;
+function heading() {
+  const { browses, matches, count, total } = results;
+  const noun = view.target ? "text" : "picture";
+  if (browses) return counted(count, noun);
+  if (matches === null) return `Best ${number(count)} of ${counted(total, noun)}`;
+  return count ? counted(count, "likely match", "likely matches") : "No likely matches";
+}
+
+/** What stands in for the grid when there is nothing in it. */
+function emptyState() {
+  const { error, length } = results;
+  const startOver = button("Show all pictures", () => search(NO_QUERY));
+  if (error?.isFinal) return [h("span.error", {}, error.message), startOver];
+  if (error) return [h("span.error", {}, error.message), button("Try again", () => reload({ inPlace: false }))];
+  return length ? [] : [results.total ? "Nothing here is a likely match." : "Nothing passes these filters.", startOver];
+}
+
+function showOrder() {
+  const hasEnd = results.browses || results.matches !== null;
+  $("#sort").hidden = !library.columns.includes("date") || !hasEnd || !results.total;
+  $("#sort option[value=relevance]").textContent = results.browses ? "Folder order" : "Best first";
+  $("#sort").value = view.sort || (results.browses ? "newest" : "relevance");
+}
+
+function showMore() {
+  const { browses, months, length, matches, total } = results;
+  $("#more").hidden = browses || months.length > 0 || length >= total;
+  $("#more span").textContent = matches > length ? `${number(length)} of ${number(matches)} likely matches` : "";
+}
+
+function show() {
+  const { browses, count, length, error } = results;
+  const part = count > length && `showing ${number(length)} of ${number(count)}`;
+  const detail = [!browses && subject(), part].filter(Boolean).join(" · ");
+  fill($("#summary"), error ? "The search failed" : heading(), detail && h("small", { dir: "auto" }, detail));
+  fill($("#nothing"), emptyState());
+  $("#select-all").hidden = !count;
+  $("#select-all span").textContent = `Select ${number(count)}`;
+  showOrder();
+  showMore();
+}
+
+function showResults({ inPlace }) {
   $("#newer").hidden = true;
-  if (!inPlace && results.ranked) fill($("#summary"), "Searching…", h("small", {}, subject()));
-  const pages = Promise.all([0, place, place && place + PAGE].map((near) => results.load(near)));
-  const [{ reason: error }] = await Promise.allSettled([working(pages)]);
-  if (asked !== results) return;
-  $("#sheet").ariaBusy = false;
-  if (!error || !inPlace) shown.results = results;
-  show(error);
-  if (!inPlace) scrollToPlace(Math.min(place, results.length));
-  emit("results");
+  $("#sheet").ariaBusy = isLoading() && !inPlace;
+  if (isLoading()) {
+    if (!inPlace && isSearch()) fill($("#summary"), "Searching…", h("small", { dir: "auto" }, subject()));
+    return;
+  }
+  const hadFocus = $("#results").contains(document.activeElement);
+  const focused = currentPlace();
+  const place = history.state?.place;
+  show();
+  arrange(inPlace ? undefined : (place ?? 0));
+  if (!hadFocus || inPlace) return;
+  // "Not this" keeps the place, and the next result moves under the focus.
+  if (place === undefined) focusResults();
+  else focusPlace(Math.min(focused, results.length - 1));
 }
 
-function show(error) {
-  const { ranked, total, length, matches, wanted } = shown.results;
-  const noun = state.target ? "text" : "picture";
-  const likely = matches === 1 ? "1 likely match" : `${matches ? number(matches) : "No"} likely matches`;
-  const found = matches === null ? `Best of ${counted(total, noun)}` : likely;
-  const retry = button("Try again", () => load({ inPlace: length > 0 }));
-  if (error) fill($("#summary"), h("span.error", {}, error.message), retry);
-  else if (!ranked) fill($("#summary"), counted(total, noun));
-  else fill($("#summary"), total ? found : "Nothing matches", h("small", {}, subject()));
-  $("#more").hidden = length >= total;
-  $("#select-all").hidden = !length;
-  fill($("#select-all"), $("#select-all svg"), `Select ${ranked ? number(state.like.length + wanted) : "all"}`);
-  draw();
-}
-
-function update() {
-  if (!collection.ready || state.view) return;
-  if (JSON.stringify(asked?.query) !== JSON.stringify(query())) load({ inPlace: false });
-  else if (stale && !state.item) load({ inPlace: true });
-  else if (asked === shown.results && asked.total) show();
-}
-
-$("#more").onclick = retrying(async () => {
-  const { results } = shown;
-  const first = results.length;
-  await working(results.load(first));
-  if (results !== asked) return;
+const more = retrying(async () => {
+  const asked = results;
+  const first = asked.length;
+  await working(asked.load(first));
+  if (asked !== results || isLoading()) return;
   go({ shown: first + PAGE }, { replace: true });
   focusPlace(first);
 });
 
-$("#newer").onclick = () => load({ inPlace: true });
+$("#more button").onclick = more;
+$("#newer").onclick = () => reload({ inPlace: true });
+$("#select-all").onclick = selectAll;
+$("#sort").onchange = ({ target }) => search({ sort: target.value });
 
-on("state", update);
-on("collection", () => {
-  // A ranking must not change under a reader's eyes, unless by their own edit.
-  const reading = !state.view && shown.results.ranked && firstVisible() > 0 && !collection.byUser;
-  $("#newer").hidden = !reading;
-  stale ||= !reading;
-  update();
+on("results", showResults);
+on("library", () => {
+  $("#newer").hidden = !isOutdated;
 });
-
-history.scrollRestoration = "manual";
-addEventListener("scrollend", () => {
-  if (!state.view && asked === shown.results) history.replaceState({ ...history.state, place: firstVisible() }, "");
+on("view", () => {
+  if (view.view || isLoading()) return;
+  show();
+  arrange();
 });

@@ -1,103 +1,150 @@
-// The review queue: one suggested label at a time, answered by key.
+// Review: one suggested label at a time, answered by key. A picture's copies share its answer.
 
 import { get, latest } from "./api.js";
-import { collection } from "./collection.js";
-import { $, button, fill, h, onKeys, onSubmit, percent } from "./dom.js";
-import { edit, undo } from "./edits.js";
-import { labelField } from "./facts.js";
-import { go, on, state } from "./state.js";
+import { $, button, fill, h, labelField, onKeys, onSubmit } from "./dom.js";
+import { on, warn } from "./model/events.js";
+import { addLabel, done, skip, store, undo } from "./model/history.js";
+import { library } from "./model/library.js";
+import { go, view } from "./model/view.js";
 import { thumbnail } from "./tile.js";
+import { counted, fileName, percent, quoted } from "./words.js";
 
 const BATCH = 10; // The model learns from the answers between two batches.
+const MAX_ASKED = 500;
 const EXAMPLES = 4;
+const card = $("#question");
 const ask = latest();
-const skipped = new Set();
-const answered = [];
 let queue = [];
-let classes = null; // Those that the queue was made for.
+let queuedFor = null; // The typed classes that the queue was made for; null outside Review.
+let unsaved = Promise.resolve();
 
-const say = (...content) => fill($("#question"), h("p.empty", {}, content));
+const classes = () => view.classes.split(",").map((name) => name.trim());
+const refsOf = (question) => [question.ref, ...question.copies];
+const large = (question) => ({ ...question, image: question.large });
+const notice = (...content) => fill(card, h("p.empty", {}, content));
 
 async function load() {
-  [classes, queue] = [state.classes, []];
-  say("Choosing what to ask… The model reads each new label once, which takes a while.");
+  notice("Choosing what to ask…");
+  await unsaved;
+  const skipped = new Set(done.filter((step) => step.isSkip).map((step) => step.question.id));
   try {
-    const suggestions = await ask("review", { classes: classes.split(","), k: BATCH + skipped.size });
-    queue = suggestions.filter(({ id }) => !skipped.has(id));
+    const k = Math.min(BATCH + skipped.size, MAX_ASKED);
+    const suggestions = await ask("review", { classes: classes(), k });
+    // Undo may have put a question back meanwhile.
+    if (!queue.length) queue = suggestions.filter(({ id }) => !skipped.has(id));
     show();
   } catch (error) {
-    say(error.message, button("Try again", load));
+    notice(error.message, button("Try again", load));
   }
 }
 
 function show() {
-  if (!queue.length) return say("Nothing to review. It takes pictures without a label, and labels to suggest.");
-  const { id, text, label, confidence, runner_up: second } = queue[0];
-  const keyed = (key, text) => button([h("span", {}, text), h("kbd", { ariaHidden: true }, key)], ANSWERS[key]);
-  const answers = [keyed("y", "Yes"), keyed("n", "No"), keyed("s", "Skip"), second && keyed("2", `No, ${second}`)];
-  answers[0].className = "primary";
-  const strip = h("div.examples");
-  showExamples(strip, label).catch(() => {}); // The question stands without them.
-  const hadFocus = $("#question").contains(document.activeElement);
+  if (!queue.length) {
+    const hasLabels = library.labels.length > 0 || view.classes;
+    return notice(
+      hasLabels ? "Nothing is left to review." : "Name some labels above, and pictures are suggested for them.",
+    );
+  }
+  const [question, next] = queue;
+  const { id, text, label, confidence, copies } = question;
+  const examples = h("div.examples");
+  showExamples(examples, question).catch(() => {}); // The question stands without them.
+  // The card takes the focus, so that a second Enter answers nothing.
+  if (card.contains(document.activeElement)) card.focus({ preventScroll: true });
   fill(
-    $("#question"),
-    thumbnail({ id, image: large(queue[0]) }),
-    h("h3", { dir: "auto" }, `${label}?`, h("small", {}, `${percent(confidence)} likely`)),
-    h("p.actions", {}, collection.writable ? answers : answers[2]),
-    labelField(id, () => advance(queue.shift())),
-    h("p.text", { dir: "auto" }, text || id),
-    strip,
+    card,
+    thumbnail(large(question)),
+    h("h3", { dir: "auto" }, `${label}?`, confidence !== null && h("small", {}, `${percent(confidence)} likely`)),
+    h("p.actions", {}, answers(question)),
+    library.writable && otherLabelForm(),
+    h("p.text", { dir: "auto" }, text || id, copies.length > 0 && `, and ${counted(copies.length, "copy", "copies")}`),
+    examples,
   );
-  if (queue[1]) new Image().src = large(queue[1]);
-  if (hadFocus) $("#question a").focus({ preventScroll: true });
+  if (next) new Image().src = next.large;
 }
 
-const large = ({ image }) => `${image}&large=true`;
+function answers({ runner_up: second }) {
+  const keyed = (key, text) => button([h("span", {}, text), h("kbd", { ariaHidden: true }, key)], KEYS[key]);
+  if (!library.writable) return keyed("s", "Skip");
+  const yes = Object.assign(keyed("y", "Yes"), { className: "primary" });
+  return [
+    yes,
+    keyed("n", "No"),
+    second && keyed("2", `No, ${second}`),
+    keyed("0", "None of these"),
+    keyed("s", "Skip"),
+  ];
+}
+
+function otherLabelForm() {
+  const field = labelField("Add another label");
+  const add = (question) => addLabel(refsOf(question), field.value.trim(), question);
+  return onSubmit(h("form", {}, field), () => field.value.trim() && answer(add));
+}
 
 /** Pictures that have the label already, for a name such as "Anjou" that means little by itself. */
-async function showExamples(strip, label) {
-  const { results } = await get("results", { where: `label=${label}`, k: EXAMPLES });
-  if (results.length) fill(strip, h("small", {}, `Labelled ${label}`), results.map(thumbnail));
+async function showExamples(strip, { label, filter }) {
+  const { results } = await get("results", { where: filter, k: EXAMPLES });
+  const examples = results.map((item) => thumbnail(item));
+  if (examples.length) fill(strip, h("small", {}, `Labelled ${label}`), examples);
 }
 
-async function advance(suggestion, saved) {
-  if (suggestion) answered.push(suggestion);
+/** Go on to the next question at once, and come back to this one if its answer cannot be saved. */
+function answer(save) {
+  const question = queue.shift();
+  if (!question) return;
+  unsaved = save(question).catch((error) => {
+    warn(`Your answer was not saved. ${error.message}`);
+    putBack(question);
+  });
   if (queue.length) show();
-  else fill($("#question"));
-  if (saved && !(await saved)) return takeBack();
-  if (!queue.length) load();
+  else load();
 }
 
-function answer(kind, field) {
-  const { id, [field]: label } = queue[0] ?? {};
-  if (label && collection.writable) advance(queue.shift(), edit([id], kind, label));
-}
-
-function takeBack() {
-  if (answered.length) queue.unshift(answered.pop());
+function putBack(question) {
+  queue = [question, ...queue.filter(({ id }) => id !== question.id)];
   show();
 }
 
-const ANSWERS = {
-  y: () => answer("accept", "label"),
-  n: () => answer("reject", "label"),
-  2: () => answer("accept", "runner_up"),
-  s: () => queue.length && skipped.add(queue.shift().id) && advance(),
-  l: () => $("#question input")?.focus(),
+function decide(kind, label, said) {
+  if (!label || !library.writable) return;
+  const name = (question) => () => `${said} ${quoted(label)} for ${fileName(question.id)}`;
+  answer((question) => store("edits", { ids: refsOf(question), kind, value: label }, name(question), question));
+}
+
+function rejectAll(question) {
+  const name = () => `Rejected every label for ${fileName(question.id)}`;
+  return store("review/none", { ids: refsOf(question), classes: classes() }, name, question);
+}
+
+const KEYS = {
+  y: () => decide("accept", queue[0]?.label, "Accepted"),
+  n: () => decide("reject", queue[0]?.label, "Rejected"),
+  2: () => decide("accept", queue[0]?.runner_up, "Accepted"),
+  0: () => library.writable && answer(rejectAll),
+  s: () => answer(skip),
+  l: () => $("input", card)?.focus(),
   u: undo,
 };
 
 function update() {
-  $("#classes input").value = state.classes;
-  if (state.view !== "review") [classes, queue, answered.length] = [null, [], 0];
-  else if (collection.ready && classes !== state.classes) load();
+  const wanted = view.view === "review" && library.isReady ? view.classes : null;
+  if (wanted === queuedFor) return;
+  queuedFor = wanted;
+  queue = [];
+  $("#classes input").value = view.classes;
+  if (wanted !== null) load();
 }
 
-on("state", update);
-on("collection", () => classes === null && update());
-on("undone", () => state.view === "review" && takeBack());
-onKeys(document, ANSWERS, ({ repeat }) => state.view === "review" && !state.item && !repeat);
+on("view", update);
+on("library", update);
+on("history", ({ step: { question }, isUndo }) => {
+  if (!question || view.view !== "review") return;
+  if (isUndo) putBack(question);
+  else if (queue[0]?.id === question.id && queue[0].label === question.label) answer(async () => {}); // Redone.
+});
+onKeys(document, KEYS, ({ repeat }) => view.view === "review" && !view.item && !repeat);
 onSubmit($("#classes"), ({ target }) => {
   go({ classes: target.elements.classes.value.trim() });
-  document.activeElement.blur();
+  card.focus();
 });

@@ -1,6 +1,7 @@
-// A short message, with at most one thing to do about it.
+// Showing the model's messages, one at a time, each with what can be done about it.
 
 import { $, button, fill, h, iconButton } from "./dom.js";
+import { on } from "./model/events.js";
 
 const SECONDS = 6;
 const box = $("#toast");
@@ -8,25 +9,29 @@ let timer;
 
 const dismiss = () => box.togglePopover(false);
 
-export function toast(text, action, { stays = false } = {}) {
-  const act = () => {
+/** Whether a message is waiting for the user, which news of less weight should not replace. */
+export const isWarning = () => box.matches(":popover-open") && !timer;
+
+function offer([name, action]) {
+  return button(name, () => {
     dismiss();
-    action.run();
-  };
-  dismiss();
-  // Whatever is outside an open dialog cannot be clicked.
-  ($("dialog[open]") ?? document.body).append(box);
-  const offer = action && button(action.name, act);
-  fill(box, h("span", { dir: "auto" }, text), offer, iconButton("close", "Dismiss", dismiss)).showPopover();
+    action();
+  });
+}
+
+/** Whatever is outside an open dialog cannot be clicked, so the message moves in and out with it. */
+export function keepToastInReach() {
+  const parent = $("dialog[open]") ?? document.body;
+  if (box.parentElement === parent) return;
+  const wasShown = box.matches(":popover-open");
+  parent.append(box);
+  box.togglePopover(wasShown);
+}
+
+on("message", ({ text, actions, stays }) => {
+  const offers = Object.entries(actions).map(offer);
+  fill(box, h("span", { dir: "auto" }, text), offers, iconButton("close", "Dismiss", dismiss));
+  box.togglePopover(true);
   clearTimeout(timer);
-  if (!stays) timer = setTimeout(dismiss, 1000 * SECONDS);
-}
-
-export const complain = (error, retry) =>
-  toast(error.message, retry && { name: "Try again", run: retry }, { stays: Boolean(retry) });
-
-/** The same action, which says why it failed and offers to try again. */
-export function retrying(action) {
-  const attempt = (...values) => action(...values).catch((error) => complain(error, () => attempt(...values)));
-  return attempt;
-}
+  timer = stays ? null : setTimeout(dismiss, 1000 * SECONDS);
+});
