@@ -1,158 +1,183 @@
-"""Waiting for the pretrained encoder.
+"""`python -m benchmarks.encoding PART DATA`: the default encoder, beside float32 `transformers`.
 
-`rows` gives the speed table its rows for indexing and for a one-off search, and says in
-docs/features.md how far the vectors lie from the plain loop's.
-`python -m benchmarks.encoding DATA` rebuilds that page's table of precisions.
+- `pictures`, `photos`: `semalign index` on Pascal, or on 12-megapixel JPEGs, in an empty
+  SEMALIGN_HOME, and how far its vectors lie from the peer's.
+- `texts`: how far the vectors of texts in several scripts lie from the peer's.
+- `receipts`: whether receipts among Pascal's pictures are found by their shop and total.
 """
 
 import argparse
-import multiprocessing
+import csv
 import os
 import shutil
+import subprocess
 import sys
-import time
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 import numpy as np
 from PIL import Image, ImageChops
 
-from benchmarks.harness import ROOT, Cost, Row, middle, publish, run
-from semalign import load_dataset
-from semalign.encoders.neural import NeuralImageEncoder, NeuralTextEncoder
-from semalign.encoders.precision import has_bfloat16
-from semalign.evaluation import average_precision
+from benchmarks.harness import ROOT, Cost, middle, run
+from semalign import Searcher
+from semalign.encoders.neural import FEW_TEXTS
+from semalign.encoders.pretrained import pretrained_encoders
+from semalign.index.update import update_index
 
 PHOTO_SIZE = (4032, 3024)
-QUERIES = ["a red bus", "two dogs", "a boat at sea", "a child on a sofa", "sheep in a field"]
+QUERIES = ["a red bus", "two dogs", "a boat at sea"]
 """Each is asked once, so that none finds its vector in the store."""
-PLAIN = (sys.executable, "-m", "benchmarks.plain_encoding")
-LOOP = "A batched float32 `transformers` loop"
-AVX2 = {
-    "ONEDNN_MAX_CPU_ISA": "AVX2",
-    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-    "ATEN_CPU_CAPABILITY": "avx2",
-}
-"""Holds PyTorch to the instructions of a processor that has neither bfloat16 nor VNNI."""
-CASES = {", on a CPU without bfloat16": {}}
-PRECISIONS = [("float32", {}), ("bfloat16", {}), ("int8", {})]
-if has_bfloat16():
-    CASES = {"": {}, ", as on a CPU without bfloat16": AVX2 | {"SEMALIGN_PRECISION": "int8"}}
-    PRECISIONS += [("float32", AVX2), ("int8", AVX2)]
+TEXTS = [
+    "A red bus on a bridge",
+    "Two dogs, playing in the snow!",
+    "golden retriever",
+    "receipt 12.50",
+    "Ein Bus fährt über die Straße",
+    "un château au bord de l'eau",
+    "Łódź nocą",
+    "một con mèo đen",
+    "Кошка спит на диване",
+    "красный автобус",
+    "ένα καράβι στη θάλασσα",
+    "一只在草地上的狗",
+    "夕焼けの富士山",
+    "바다 위의 배",
+    "एक लाल बस",
+    "একটি বিড়াল",
+    "قطة سوداء على السرير",
+    "כלב בפארק",
+    "ช้างในป่า",
+    "🎂 party 🎉",
+]
 
 
-def rows(data: Path, work: Path, pictures: int = 1000, photos: int = 200) -> Iterator[Row]:
-    NeuralImageEncoder().transform([""])  # Neither side waits for a download.
-    small = bare_folder(work / "pascal", pascal(data, pictures))
-    large = photo_folder(work / "photos", pascal(data, photos))
-    titles = {small: f"{pictures:,} Pascal pictures", large: f"{photos} JPEGs of 12 megapixels"}
-    table = []
-    for folder, title in titles.items():
-        loop = plain(folder, "index", folder)
-        for number, (case, limits) in enumerate(CASES.items()):
-            variables = limits | {"SEMALIGN_HOME": f"{folder}-home-{number}"}
-            cost = run(ROOT, "semalign", "index", folder, **variables)
-            with patch.dict(os.environ, variables):
-                table.append([title + case, *agreement(folder)])
-            yield f"Index {title}{case}", LOOP, cost, loop
-    search = (ROOT, "semalign", "search", "--in", small)
-    yield (
-        "A one-off `semalign search` by words",
-        "A script that loads the model and a `.npy`",
-        middle([run(*search, words, SEMALIGN_HOME=f"{small}-home-0") for words in QUERIES]),
-        middle([plain(small, "search", words) for words in QUERIES]),
-    )
-    header = ["Pictures", "Mean cosine", "Least cosine", "mAP by class, plain loop", "Ours"]
-    publish("features.md", "agreement", header, table)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["pictures", "photos", "texts", "receipts"])
+    parser.add_argument("data", type=Path, help="holds pascal-sentences/ and receipts/")
+    parser.add_argument("--count", type=int, help="how many pictures; 1,000, or 200 photos")
+    parser.add_argument("--peer-count", type=int, help="time the peer on fewer, and scale its loop")
+    parser.add_argument("--avx2", action="store_true", help="hold both sides to AVX2, on Linux")
+    options = parser.parse_args()
+    data = options.data.resolve()
+    with TemporaryDirectory() as folder:
+        work = Path(folder)
+        if options.part == "texts":
+            compare_texts(work)
+        elif options.part == "receipts":
+            find_receipts(data, work)
+        else:
+            if options.part == "pictures":
+                pictures = copy_pictures(pascal(data, options.count or 1000), work / "all")
+            else:
+                pictures = enlarge_pictures(pascal(data, options.count or 200), work / "all")
+            if options.avx2:
+                hold_commands_to_avx2(work)
+            time_indexing(pictures, work, options.peer_count)
 
 
-def plain(folder: Path, *arguments: str | Path) -> Cost:
-    return run(ROOT, *PLAIN, *arguments, folder.with_suffix(".npy"), HF_HUB_OFFLINE="1")
+def time_indexing(folder: Path, work: Path, peer_count: int | None) -> None:
+    os.environ["SEMALIGN_HOME"] = str(work / "home")
+    paths = sorted(folder.iterdir())
+    sample = evenly(paths, peer_count or len(paths))
+    vectors_file = work / "vectors.npy"
+    peer = plain("index", copy_pictures(sample, work / "sample"), vectors_file)
+    loop_seconds = float(peer.output)
+    peer_seconds = peer.seconds + loop_seconds * (len(paths) / len(sample) - 1)
+    ours = run(ROOT, "semalign", "index", folder, "--no-ocr")
+    print(f"Indexing {len(paths)}: {ours.time}, {ours.gigabytes:.1f} GB")
+    print(f"The peer, from {len(sample)}: {peer_seconds:.0f} s, {peer.gigabytes:.1f} GB")
+    print(f"Times as fast: {peer_seconds / ours.seconds:.2f}")
+
+    image_encoder, _ = pretrained_encoders()
+    indexed = image_encoder.transform([str(path) for path in sample]).values
+    print_cosines("pictures", indexed, np.load(vectors_file))
+
+    reading = run(ROOT, "semalign", "index", folder)
+    print(f"Reading their text: {reading.time}, {reading.seconds / ours.seconds:.0%} more")
+    search = middle([run(ROOT, "semalign", "search", words, "--in", folder) for words in QUERIES])
+    print(f"One search: {search.time}; the peer: {plain('search', QUERIES[0], vectors_file).time}")
+
+
+def compare_texts(work: Path) -> None:
+    lines = work / "texts.txt"
+    lines.write_text("\n".join(TEXTS), encoding="utf-8")
+    plain("texts", lines, work / "vectors.npy")
+    exact = np.load(work / "vectors.npy")
+    _, encoder = pretrained_encoders()
+    assert len(TEXTS) > FEW_TEXTS
+    print_cosines("texts in bulk", encoder.transform(TEXTS).values, exact)
+    alone = np.vstack([encoder.transform([text]).values for text in TEXTS])
+    print_cosines("queries", alone, exact)
+
+
+def find_receipts(data: Path, work: Path) -> None:
+    with (data / "receipts" / "truth.csv").open(encoding="utf-8") as file:
+        receipts = list(csv.DictReader(file))
+    paths = [data / "receipts" / receipt["image"] for receipt in receipts]
+    folder = copy_pictures(paths + pascal(data, 1000), work / "all")
+    update_index(folder, work / "index")
+    searcher = Searcher(work / "index")
+    found = 0
+    for receipt, path in zip(receipts, paths, strict=True):
+        query = f"{receipt['shop']} {receipt['total']}"
+        [best] = searcher.search(query, k=1)
+        if best.id == flat_name(path):
+            found += 1
+        else:
+            print(f"{query!r} gives {best.id}, not {flat_name(path)}")
+    print(f"{found} of {len(receipts)} receipts come first")
+
+
+def plain(*arguments: str | Path) -> Cost:
+    return run(ROOT, sys.executable, "-m", "benchmarks.plain_encoding", *arguments)
+
+
+def print_cosines(title: str, ours: np.ndarray, exact: np.ndarray) -> None:
+    cosines = (ours * exact).sum(axis=1)
+    print(f"Cosine of {len(cosines)} {title}: mean {cosines.mean():.4f}, least {cosines.min():.4f}")
+
+
+def hold_commands_to_avx2(work: Path) -> None:
+    library = work / "avx2_only.so"
+    source = Path(__file__).with_name("avx2_only.c")
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", library, source], check=True)
+    os.environ["LD_PRELOAD"] = str(library)
 
 
 def pascal(data: Path, count: int) -> list[Path]:
-    paths = sorted((data / "pascal-sentences").glob("*/*.jpg"))
+    return evenly(sorted((data / "pascal-sentences").glob("*/*.jpg")), count)
+
+
+def evenly(paths: list[Path], count: int) -> list[Path]:
     return paths[:: len(paths) // count][:count]
 
 
-def bare_folder(folder: Path, paths: list[Path]) -> Path:
-    folder.mkdir(parents=True)
+def flat_name(path: Path) -> str:
+    return f"{path.parent.name}-{path.name}"
+
+
+def copy_pictures(paths: list[Path], folder: Path) -> Path:
+    folder.mkdir()
     for path in paths:
-        shutil.copy(path, folder / f"{path.parent.name}-{path.name}")
+        shutil.copy(path, folder / flat_name(path))
     return folder
 
 
-def photo_folder(folder: Path, paths: list[Path]) -> Path:
-    """Enlarged pictures, with a sensor's grain so that their files are as large as a phone's."""
-    folder.mkdir(parents=True)
+def enlarge_pictures(paths: list[Path], folder: Path) -> Path:
+    """Add a sensor's grain too, so that the files are as large as a phone's."""
+    folder.mkdir()
     noise = np.random.default_rng(0).normal(128, 5, PHOTO_SIZE[::-1])
     grain = Image.fromarray(noise.astype(np.uint8)).convert("RGB")
 
     def enlarge(path: Path) -> None:
         large = Image.open(path).convert("RGB").resize(PHOTO_SIZE, Image.Resampling.BILINEAR)
-        photo = ImageChops.add(large, grain, offset=-128)
-        photo.save(folder / f"{path.parent.name}-{path.name}", quality=92)
+        ImageChops.add(large, grain, offset=-128).save(folder / flat_name(path), quality=92)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(enlarge, paths))
     return folder
-
-
-def agreement(folder: Path) -> list[str]:
-    paths = sorted(folder.iterdir())
-    indexed = NeuralImageEncoder().transform(list(map(str, paths))).values
-    exact = np.load(folder.with_suffix(".npy"))
-    cosines = (indexed * exact).sum(axis=1)
-    classes = np.array([path.name.partition("-")[0] for path in paths])
-    figures = [cosines.mean(), cosines.min(), *(class_map(v, classes) for v in (exact, indexed))]
-    return [f"{figure:.4f}" for figure in figures]
-
-
-def class_map(vectors: np.ndarray, classes: np.ndarray) -> float:
-    """Each picture asks for the others of its class."""
-    others, shape = ~np.eye(len(vectors), dtype=bool), (len(vectors), -1)
-    scores, relevant = (vectors @ vectors.T)[others], (classes[:, None] == classes)[others]
-    return np.nanmean(average_precision(scores.reshape(shape), relevant.reshape(shape)))
-
-
-def timed(precision: str, data: Path) -> list[tuple[float, np.ndarray]]:
-    """Core-seconds for each of 20 pictures and of 100 items' captions, and their vectors."""
-    paths = list(map(str, pascal(data, 20)))
-    texts = load_dataset(data / "pascal-sentences").items.text.tolist()[::10]
-    results = []
-    for kind, items in [(NeuralImageEncoder, paths), (NeuralTextEncoder, texts)]:
-        encoder = kind(precision=precision).pinned()
-        encoder._network()  # Loading is not timed.
-        start = time.process_time()
-        vectors = encoder.transform(items).values
-        results.append(((time.process_time() - start) / len(items), vectors))
-    return results
-
-
-def precisions(data: Path) -> Iterator[list[str]]:
-    exact = None
-    for precision, limits in PRECISIONS:
-        with (
-            TemporaryDirectory() as home,
-            patch.dict(os.environ, limits, SEMALIGN_HOME=home),
-            ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
-        ):
-            results = process.submit(timed, precision, data).result()
-        exact = exact or results
-        cells = [f"`{precision}`, AVX2 alone" if limits else f"`{precision}`"]
-        for (seconds, vectors), (_, reference) in zip(results, exact, strict=True):
-            cells += [f"{seconds:.2f}", f"{(vectors * reference).sum(axis=1).mean():.4f}"]
-        yield cells
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds pascal-sentences/")
-    header = ["Precision", "Core-seconds a picture", "Cosine", "Core-seconds a text", "Cosine"]
-    publish("features.md", "precisions", header, precisions(parser.parse_args().data))
 
 
 if __name__ == "__main__":

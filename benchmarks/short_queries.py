@@ -15,7 +15,8 @@ from semalign.lab.features.tfidf import TfIdf
 from semalign.lab.features.vocabulary import STOP_WORDS
 from semalign.lab.semantics.logistic import LogisticClassifier
 
-LENGTHS, DRAWS = (1, 2, 3), 10
+LENGTHS = (1, 2, 3)
+DRAWS = 10
 
 
 def main() -> None:
@@ -23,19 +24,26 @@ def main() -> None:
     parser.add_argument("source", type=Path)
     dataset = load_dataset(parser.parse_args().source)
     logging.disable(logging.WARNING)  # Unknown words are part of the measurement.
-    texts, labels = dataset.items["text"].to_numpy(), dataset.labels
-    train, held = next(iter(folds(labels, np.arange(len(labels)), 3, 0)))
-    rng, asked = np.random.default_rng(0), held.repeat(DRAWS)
-    drawn = [
-        rng.permutation([w for w in tokenise(texts[row]) if w not in STOP_WORDS]) for row in asked
+    texts = dataset.items["text"].to_numpy()
+    labels = dataset.labels
+    train, held_out = next(iter(folds(labels, np.arange(len(labels)), 3, 0)))
+    asked = held_out.repeat(DRAWS)
+    random = np.random.default_rng(0)
+    shuffled = [
+        random.permutation([word for word in tokenise(texts[row]) if word not in STOP_WORDS])
+        for row in asked
     ]
-    queries = [[" ".join(words[:length]) for words in drawn] for length in LENGTHS]
+    query_sets = [[" ".join(words[:length]) for words in shuffled] for length in LENGTHS]
+    query_sets.append(texts[asked])
     rows = []
     for name, encoder in {"`lda`": LDA(), "`tfidf`": TfIdf()}.items():
         features = encoder.fit(texts[train]).transform(texts[train])
         classifier = LogisticClassifier().fit(features, labels[train])
-        smns = (classifier.transform(encoder.transform(q)) for q in (*queries, texts[asked]))
-        rows.append([name, *(f"{labels[asked, smn.argmax(axis=1)].mean():.2f}" for smn in smns)])
+        cells = [name]
+        for queries in query_sets:
+            guesses = classifier.transform(encoder.transform(queries)).argmax(axis=1)
+            cells.append(f"{labels[asked, guesses].mean():.2f}")
+        rows.append(cells)
     header = ["`text_encoder`", "One word", "Two", "Three", "The whole text"]
     publish("results.md", "short queries", header, rows)
 
