@@ -79,9 +79,6 @@ def copy_model(folder):
     return Path(shutil.copytree(MODEL, folder, dirs_exist_ok=True))
 
 
-train = copy_model
-
-
 def _train():
     import torch
     import transformers as hf
