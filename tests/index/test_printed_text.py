@@ -2,14 +2,20 @@
 
 import shutil
 
+import numpy as np
 import pytest
 import tiny
 
 from semalign import Searcher
 from semalign.core.errors import InputError
+from semalign.core.features import Features
+from semalign.core.parts import Parts
+from semalign.encoders.pretrained import pretrained_encoders
 from semalign.index import printed_text
+from semalign.index.encoders import Encoders
 from semalign.index.index import Index
 from semalign.index.update import update_index
+from semalign.sources.items import Item
 
 
 @pytest.fixture
@@ -49,6 +55,18 @@ def test_only_pictures_that_suggest_text_are_read_and_only_once(update, read_pic
     assert len(read_pictures) == 3
     [best] = Searcher(tmp_path / "index").search("invoice 2.50", k=1)
     assert (best.id, best.reason) == ("001.png", "text")
+
+
+def test_one_region_like_writing_is_enough(tiny_model, read_pictures):
+    encoders = Encoders(*pretrained_encoders(str(tiny_model)))
+    red, blue = encoders.text.transform(["red", "blue"]).values
+    parts = [Parts.of(np.array([blue, blue])), Parts.none(), Parts.of(np.array([blue, red]))]
+    images = encoders.image.features(np.array([blue] * 3))
+    items = [Item(id=name) for name in "abc"]
+    index = Index.of(
+        items, images, Features.blank(np.zeros(3, bool)), encoders, Parts.joined(parts)
+    )
+    assert printed_text.suggests_text(index, np.arange(3)).tolist() == [False, False, True]
 
 
 def test_text_that_was_left_unread_is_read_later(update, read_pictures):

@@ -1,7 +1,8 @@
 """Reading the text in those pictures of an index whose vectors suggest that they have some.
 
 Looking for text costs several times as much as encoding a picture, so a zero-shot classifier
-chooses: a picture is read if its vector is nearer to a kind of writing than to any other subject.
+chooses: a picture is read if it, or one of its regions, is clearly nearer to a kind of writing
+than to any other subject.
 """
 
 from collections.abc import Callable, Container, Sequence
@@ -19,10 +20,13 @@ from semalign.sources.items import Item
 
 WRITING = ("receipt", "document", "screenshot", "sign", "handwriting", "poster", "text", "page")
 OTHER_SUBJECTS = ("people", "animal", "vehicle", "food", "room", "landscape", "building", "plant")
-MARGIN = 0.005
-"""How far the best cosine with `WRITING` must lie above the best with `OTHER_SUBJECTS`."""
+MARGIN = 0.045
+"""How far the best cosine with `WRITING` must lie above the best with `OTHER_SUBJECTS`.
 
-BLOCK_ROWS = 20_000
+About one everyday photograph in twenty passes it. A receipt has twice as much.
+"""
+
+BLOCK_ROWS = 2048
 PHASE = "reading text"
 
 _cache = Cache("printed", (MODELS, READ_SIDE))
@@ -65,14 +69,22 @@ def forget_printed_text(digests: Sequence[str]) -> None:
 
 
 def suggests_text(index: Index, rows: Array) -> Array:
-    """The mask of those rows whose vectors look like writing. It needs a joint encoder."""
+    """The mask of those rows that have a vector like writing. It needs a joint encoder."""
     prompts = [f"a photo of {subject}" for subject in WRITING + OTHER_SUBJECTS]
     directions = index.encoders.text_features(prompts).values
+
+    def is_writing(vectors: Array) -> Array:
+        writing, others = np.split(vectors @ directions.T, [len(WRITING)], axis=1)
+        return writing.max(axis=1) > others.max(axis=1) + MARGIN
+
     masks = []
     for block in blocks(len(rows), BLOCK_ROWS):
-        cosines = index.images.features(rows[block]).values @ directions.T
-        writing, others = np.split(cosines, [len(WRITING)], axis=1)
-        masks.append(writing.max(axis=1) > others.max(axis=1) + MARGIN)
+        mask = is_writing(index.images.features(rows[block]).values)
+        parts = index.images.parts(rows[block])
+        if parts.counts.any():
+            owners = np.repeat(np.arange(len(mask)), parts.counts)
+            mask[owners[is_writing(parts.vectors())]] = True
+        masks.append(mask)
     return np.concatenate(masks)
 
 
