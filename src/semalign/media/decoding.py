@@ -207,18 +207,3 @@ def jpeg_of(picture: Image.Image) -> bytes:
     buffer = io.BytesIO()
     picture.save(buffer, "JPEG", quality=85)
     return buffer.getvalue()
-
-
-# To go, once their callers have moved.
-def thumbnail(source: Source, side: int = 256) -> bytes:
-    """Use `jpeg_of`."""
-    return jpeg_of(decode(source, side))
-
-
-@contextmanager
-def opened(source: Source) -> Iterator[Image.Image]:
-    """Use `Facts.media_type`."""
-    from semalign.media.stills import open_image
-
-    with open_media(source) as media:
-        yield open_image(media._content)[0]

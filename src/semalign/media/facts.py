@@ -116,12 +116,3 @@ def _path_key(path: str) -> str:
 @cache
 def _adapter() -> TypeAdapter[Facts]:
     return TypeAdapter(Facts)
-
-
-# To go, once its callers have moved.
-def look_at(source: str | bytes) -> bytes:
-    """Use `read_file`."""
-    from semalign.media.decoding import decode
-    from semalign.media.perceptual_hash import perceptual_hash_of
-
-    return perceptual_hash_of(decode(source, 128))
