@@ -67,4 +67,4 @@ def check(folder: Path, name: str) -> list[str]:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         rows = list(oversized(Path(scratch)))
-    publish("sources.md", "reading", ["Source", "Outcome", "CPU seconds", "MB"], rows)
+    publish("performance.md", "oversized", ["Source", "Outcome", "CPU seconds", "MB"], rows)

@@ -24,10 +24,10 @@ from semalign.media.formats import (
     HEADER_BYTES,
     MAX_PICTURE_BYTES,
     RAW_SUFFIXES,
+    UnreadableError,
     may_be_raw,
     video_type,
 )
-from semalign.media.formats import UnreadableError as UnreadableError
 from semalign.media.pixels import Fit, Size
 from semalign.media.png import SIGNATURE as PNG_SIGNATURE
 from semalign.media.raw import raw_blocks, read_raw, read_raw_pages

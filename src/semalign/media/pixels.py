@@ -118,6 +118,8 @@ def _finite(stored: Array) -> Array:
 
 def _reduce(image: Image.Image, factor: int) -> Image.Image:
     """Convert to 8 bits and average blocks, by strips, so that no full-size copy is made."""
+    if image.mode in ("L", "RGB", "CMYK") and not image.has_transparency_data:
+        return image.reduce(factor) if factor > 1 else image
     convert = _converter(image)
     rows = factor * max(1, STRIP_PIXELS // (image.width * factor))
     size = (math.ceil(image.width / factor), math.ceil(image.height / factor))
@@ -130,13 +132,11 @@ def _reduce(image: Image.Image, factor: int) -> Image.Image:
 
 
 def _converter(image: Image.Image) -> Callable[[Image.Image], Image.Image]:
-    """What turns a strip of the image into L, RGB, RGBA or CMYK."""
+    """What turns a strip of the image into L, RGB or RGBA."""
     if image.mode.startswith(("I", "F")):
         return _deep_grey_converter(image)
     if image.has_transparency_data:
         return partial(Image.Image.convert, mode="RGBA")
-    if image.mode in ("L", "RGB", "CMYK"):
-        return lambda strip: strip
     return partial(Image.Image.convert, mode="L" if image.mode == "1" else "RGB")
 
 

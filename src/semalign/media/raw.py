@@ -70,9 +70,8 @@ def raw_blocks(content: bytes) -> Blocks:
             with suppress(Exception):
                 tags.update(load_exif(header.partition(box)[2]))
     else:
-        blocks.add_exif(
-            load_exif(header.partition(b"Exif\0\0")[2])
-        )  # Fujifilm's is in its preview.
+        # Fujifilm's is that of its preview.
+        blocks.add_exif(load_exif(header.partition(b"Exif\0\0")[2]))
     return blocks
 
 
