@@ -28,7 +28,7 @@ REPEATS = 3
 PEER = f"""
 import sys, time, numpy as np
 from pathlib import Path
-from semalign.core.features import Features
+from semalign.numeric.feature_matrix import Features
 from semalign.search.duplicates import duplicate_groups
 from semalign.search.index import Index
 from semalign.datasets.loading import read_collection
@@ -94,7 +94,7 @@ def invoices(folder: Path) -> list[Path]:
 def fill_up(folder: Path, files: list[Path]) -> None:
     """Add distinct pictures, which are random crops, until the folder holds `LARGE`."""
     random = np.random.default_rng(0)
-    missing = LARGE - len(os.listdir(folder))
+    missing = LARGE - len(list(folder.iterdir()))
     for file, numbers in zip(files, np.array_split(range(missing), len(files)), strict=True):
         with Image.open(file) as picture:
             for number in numbers:
