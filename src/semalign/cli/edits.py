@@ -64,4 +64,4 @@ def _restore(_: argparse.Namespace) -> None:
     if edit_log.exists():
         print(f"Restored {edit_log.version:,} steps from {edit_log.backup}.")
     else:
-        print("There was no backup, so your next edit starts a new log.")
+        print("There was no sound backup, so your next edit starts a new log.")

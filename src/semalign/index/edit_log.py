@@ -129,26 +129,30 @@ class EditLog:
                 with self._connection() as database:
                     _check(database)
             raise InputError(f"{self.path} is not damaged, so nothing was restored")
-        kept = None
-        if self.path.exists():
-            kept = self.path.with_name(f"edits.damaged-{time.time_ns()}.sqlite")
-            self.path.rename(kept)
-            with suppress(FileNotFoundError):  # SQLite would apply it to the restored log.
-                Path(f"{self.path}-journal").rename(f"{kept}-journal")
+        kept = _set_aside(self.path) if self.path.exists() else None
         if self.backup.exists():
-            with replacing(self.path) as temporary:
-                shutil.copyfile(self.backup, temporary)
+            try:
+                with closing(sqlite3.connect(self.backup)) as backup:
+                    _check(backup)
+            except sqlite3.DatabaseError:
+                _set_aside(self.backup)
+            else:
+                with replacing(self.path) as temporary:
+                    shutil.copyfile(self.backup, temporary)
         return kept
 
     def _create(self) -> None:
         """The file appears whole, so an empty one is always a damaged one."""
-        with (
-            suppress(InputError),  # Another process came first.
-            self._plain_errors(),
-            creating(self.path) as temporary,
-            closing(sqlite3.connect(temporary)) as database,
-        ):
-            database.executescript(FORMAT_1)
+        try:
+            with (
+                self._plain_errors(),
+                creating(self.path) as temporary,
+                closing(sqlite3.connect(temporary)) as database,
+            ):
+                database.executescript(FORMAT_1)
+        except InputError:
+            if not self.path.exists():  # Else another process came first.
+                raise
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -233,3 +237,11 @@ def _check(database: sqlite3.Connection) -> None:
     (verdict,) = database.execute("PRAGMA quick_check").fetchone()
     if verdict != "ok":
         raise sqlite3.DatabaseError(verdict)
+    last_step(database)  # An empty file passes that check.
+
+
+def _set_aside(path: Path) -> Path:
+    kept = path.with_name(f"{path.stem}.damaged-{time.time_ns()}.sqlite")
+    with suppress(FileNotFoundError):  # SQLite would apply it to the next file of that name.
+        Path(f"{path}-journal").rename(f"{kept}-journal")
+    return path.rename(kept)

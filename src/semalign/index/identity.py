@@ -120,11 +120,17 @@ class Matching:
         self.free = dict(present)
         self._present_paths = {seen.path for seen in present.values()}
         self._paired_contents: set[str] = set()
+        clues = {key for seen in present.values() for key in (seen.digest, seen.pixels, _address(seen))}
+        related = {
+            number: subject
+            for number, subject in subjects.items()
+            if clues & {*subject.contents, _address(subject.own), _address(subject.latest)}
+        }
         for turn in range(3):
-            self._sought = {n: s for n, s in subjects.items() if self._turn_of(s) == turn}
+            self._sought = {n: s for n, s in related.items() if self._turn_of(s) == turn}
             self._pair_by_content()
         # Changed under its name, and to be found nowhere else.
-        self._sought = dict(self.missing)
+        self._sought = {n: s for n, s in related.items() if n in self.missing}
         self._pair(_address, _retouched)
 
     def give(self, number: int, row: int) -> None:
@@ -153,7 +159,7 @@ class Matching:
         self._pair(_address, _same_pixels)
         self._pair(_address, _resaved)
         # Moved or renamed. Among equal files, the one whose path ends most alike.
-        depth = max((len(Path(seen.path).parts) for seen in self.free.values()), default=0)
+        depth = max((seen.path.count(os.sep) for seen in self.free.values()), default=0)
         endings = [_ending(length) for length in range(depth, 0, -1)]
         for place in [*endings, _folder_name, _anywhere]:
             self._pair(place, _same_file)
@@ -246,8 +252,9 @@ def is_same_path(one: str | Path, other: str | Path) -> bool:
 
 
 def is_inside(path: Path, folder: Path) -> bool:
-    """Whether a path is a folder, or lies in it, however the file system lets them be spelled."""
-    return is_same_path(Path(*path.parts[: len(folder.parts)]), folder)
+    """Whether a path is a folder, or lies in it, in any case that the file system allows."""
+    start = Path(*path.parts[: len(folder.parts)])
+    return _folded(str(start)) == _folded(str(folder)) and is_same_path(start, folder)
 
 
 def _folded(path: str) -> str:
@@ -264,7 +271,7 @@ def _id_and_address(seen: Sighting) -> Hashable:
 
 
 def _ending(length: int) -> Place:
-    return lambda seen: Path(seen.path).parts[-length:]
+    return lambda seen: tuple(seen.path.split(os.sep)[-length:])  # noqa: PTH206
 
 
 def _folder_name(seen: Sighting) -> Hashable:

@@ -11,7 +11,8 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from semalign.core.arrays import Array
-from semalign.media.decoding import UnreadableError, all_frames
+from semalign.media.decoding import all_frames
+from semalign.media.formats import UnreadableError
 
 MAX_SIDE = 2048
 TILE = 8

@@ -16,7 +16,7 @@ from semalign.index.edits import Change, Kind, WaitingEdit
 from semalign.index.history import LoggedStep, TabSteps
 from semalign.search.spelling import as_in_use, checked_label, checked_text
 from semalign.search.steps import new_step, overlays, rows_of_subjects, stored_values
-from semalign.sources.items import MAX_LABEL_LENGTH
+from semalign.sources.items import MAX_LABEL_LENGTH, MAX_TEXT_LENGTH
 
 if TYPE_CHECKING:
     from semalign.index.index import Index
@@ -84,8 +84,11 @@ def edit(
     if kind == "caption":
         if len(rows) > MAX_CAPTIONED_IDS:
             raise InputError(f"a caption can be given to at most {MAX_CAPTIONED_IDS} items at once")
+        if len(old) > MAX_TEXT_LENGTH:
+            raise InputError(f"no caption has more than {MAX_TEXT_LENGTH:,} characters")
         caption = checked_text(value, "caption", MAX_CAPTION_LENGTH)
-        title = f"{'Change' if old and caption else 'Add' if caption else 'Delete'} a caption"
+        verb = "Change" if old else "Add"
+        title = f"{verb} a caption" if caption else "Delete a caption"
         return _record(index, tab, title, rows, [Change(kind, caption, old)])
     in_use = index.catalogue.counts("label")
     typed = value if value in in_use else checked_label(value)

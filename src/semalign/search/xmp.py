@@ -38,6 +38,11 @@ class SideFile(NamedTuple):
     beside: Path
     name: Path
 
+    @property
+    def is_needed(self) -> bool:
+        """Whether the item has labels or captions, or had them before an edit."""
+        return any(item.labels or item.captions for item in (self.item, self.stored))
+
 
 def export_xmp(index: "Index", out: Path | None) -> Counter[str]:
     """Write side files under `out`, or else beside the pictures.
@@ -48,6 +53,9 @@ def export_xmp(index: "Index", out: Path | None) -> Counter[str]:
     counts: Counter[str] = Counter()
     for side_file in _planned(index, range(len(index))):
         path = out / side_file.name if out else side_file.beside
+        # An earlier export may hold a label that has since been undone.
+        if not side_file.is_needed and not (out and path.exists()):
+            continue
         try:
             if not out and current_digest(side_file.item.path) != side_file.item.digest:
                 raise InputError("belongs to a picture that is away, or has changed since the scan")
@@ -65,6 +73,8 @@ def export_xmp(index: "Index", out: Path | None) -> Counter[str]:
 def side_files(index: "Index", rows: Sequence[int]) -> Iterator[tuple[str, bytes]]:
     """The relative name and the content of each side file of these rows, for an archive."""
     for side_file in _planned(index, rows):
+        if not side_file.is_needed:
+            continue
         try:
             content = _content(side_file, b"", _read(side_file.beside), is_beside=False)
         except (InputError, PermissionError) as error:
@@ -74,7 +84,7 @@ def side_files(index: "Index", rows: Sequence[int]) -> Iterator[tuple[str, bytes
 
 
 def _planned(index: "Index", rows: Sequence[int]) -> Iterator[SideFile]:
-    """The side files of those rows that have labels or captions, or had them before an edit."""
+    """The side files that the pictures of these rows have, or would get."""
     all_items = index.catalogue.items(range(len(index)))
     stems = Counter(_stem(item).casefold() for item in all_items)
     folders = {}
@@ -84,7 +94,7 @@ def _planned(index: "Index", rows: Sequence[int]) -> Iterator[SideFile]:
         folders[str(source.path)] = (top, source.name if len(index.sources) > 1 else "")
     for row, stored in zip(rows, index.catalogue.unedited.items(rows), strict=True):
         item = all_items[row]
-        if item.path and (item.labels or item.captions or stored.labels or stored.captions):
+        if item.path:
             top, prefix = folders[item.source]
             owns_stem = stems[_stem(item).casefold()] == 1
             for path in _paths_beside(item, owns_stem):
