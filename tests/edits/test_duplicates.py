@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from semalign.core.features import Features
 from semalign.index.index import Index
-from semalign.media.likeness import WINDOW, PictureFile, alike_pairs, copy_groups, is_copy
+from semalign.media.likeness import WINDOW, PictureFile, alike_pairs, copies_among, copy_groups
 from semalign.media.perceptual_hash import HASH_BYTES, hash_distances
 from semalign.media.reading import facts_of
 from semalign.search.duplicates import copies, duplicate_groups, picture_file
@@ -181,8 +181,7 @@ def test_videos_and_unreadable_files_are_copies_only_by_their_digests(tmp_path):
     face().save(tmp_path / "a.png")
     face().save(tmp_path / "b.bmp")
     one, other = map(picture_file, items_in(tmp_path))
-    assert is_copy(one, other)
-    assert not is_copy(one, other._replace(file=b"damaged"))
+    assert copies_among(one, [other._replace(file=b"damaged"), other]) == [1]
     videos = [file._replace(kind="video") for file in (one, other, one)]
     assert copy_groups(videos) == [[0, 2]]
 

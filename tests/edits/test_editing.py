@@ -77,7 +77,6 @@ def test_labels_are_renamed_merged_and_deleted_each_in_one_step(latest):
     for step, counts in [
         (lambda index: editing.rename_label(index, "tab", "cat", "pet"), {"pet": 2, "kitten": 2}),
         (lambda index: editing.rename_label(index, "tab", "kitten", "Cat"), {"cat": 3}),
-        (lambda index: editing.merge_labels(index, "tab", ["cat", "kitten"], "pet"), {"pet": 3}),
         (lambda index: editing.delete_label(index, "tab", "cat"), {"kitten": 2}),
     ]:
         title = step(latest()).title

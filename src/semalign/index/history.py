@@ -82,7 +82,8 @@ def settings(
     database: sqlite3.Connection, overlays: Sequence[Overlay], kind: str
 ) -> dict[str, Any]:
     """The latest standing value of each name of a kind, in any of these sources."""
-    sources = [Path(name) for o in overlays for name in (o.source, *o.former_sources)]
+    sources = [overlay.source for overlay in overlays]
+    sources += [Path(name) for overlay in overlays for name in overlay.former_sources]
     values = {}
     for source, name, value in database.execute(
         "SELECT settings.source, name, value FROM settings JOIN standing USING (step) "

@@ -120,7 +120,9 @@ class Matching:
         self.free = dict(present)
         self._present_paths = {seen.path for seen in present.values()}
         self._paired_contents: set[str] = set()
-        clues = {key for seen in present.values() for key in (seen.digest, seen.pixels, _address(seen))}
+        clues = {
+            key for seen in present.values() for key in (seen.digest, seen.pixels, _address(seen))
+        }
         related = {
             number: subject
             for number, subject in subjects.items()

@@ -38,16 +38,12 @@ class PictureFile(NamedTuple):
     kind: str = "picture"
 
 
-def is_copy(one: PictureFile, other: PictureFile) -> bool:
-    """Whether the files are identical, or show the same in every detail of every frame.
-
-    Videos must be identical. A file that cannot be read is a copy only by its digest.
-    """
-    return bool(copies_among(one, [other]))
-
-
 def copies_among(picture: PictureFile, files: Sequence[PictureFile]) -> list[int]:
-    """The positions of the files that are identical to a picture, and then of its other copies."""
+    """The positions of the files that are identical to a picture, and then of its other copies.
+
+    A copy shows the same in every detail of every frame. A video, or a file that cannot be read,
+    must be identical.
+    """
     from semalign.media.comparison import difference, frames_of
 
     found = [n for n, file in enumerate(files) if file.digest and file.digest == picture.digest]

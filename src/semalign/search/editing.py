@@ -4,10 +4,8 @@ Each takes the latest `Index`, which it leaves as it is: refresh it to see the s
 """
 
 import json
-from collections.abc import Collection, Mapping, Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
 
 from semalign.core.errors import InputError
 from semalign.core.terminal import shortened
@@ -93,7 +91,7 @@ def edit(
     in_use = index.catalogue.counts("label")
     typed = value if value in in_use else checked_label(value)
     label = as_in_use(in_use, typed)
-    if kind == "add" and set(rows) <= set(_rows_labelled(index, [label])):
+    if kind == "add" and set(rows) <= set(_rows_labelled(index, label)):
         label = typed
     title = TITLES[kind].format(_quoted([label]), _pictures(rows))
     return _record(index, tab, title, rows, [Change(kind, label)])
@@ -148,40 +146,34 @@ def label_counts(index: "Index") -> list[LabelCount]:
 
 
 def rename_label(index: "Index", tab: str, old: str, new: str) -> Step:
-    """Rename a label everywhere. If `new` is in use, the two are merged."""
-    return merge_labels(index, tab, [old], new)
+    """Rename a label, also where it was rejected and on pictures that are away.
 
-
-def merge_labels(index: "Index", tab: str, labels: Sequence[str], into: str) -> Step:
-    """Replace labels by one, also where they were rejected and on pictures that are away."""
-    in_use = _require_labels(index, labels)
-    typed = checked_label(into)
-    into = as_in_use(in_use, typed)
-    if into in labels:  # Its spelling is what changes.
-        into = typed
-    labels = [label for label in dict.fromkeys(labels) if label != into]
-    is_merge = len(labels) > 1 or into in in_use
-    title = ("Merge {} into {}" if is_merge else "Rename {} to {}").format(
-        _quoted(labels), _quoted([into])
-    )
-    if not labels:
+    If `new` is in use, the two are merged.
+    """
+    _require_label(index, old)
+    others = [label for label in index.catalogue.counts("label") if label != old]
+    new = as_in_use(others, checked_label(new))
+    is_merge = new in others
+    wording = "Merge {} into {}" if is_merge else "Rename {} to {}"
+    title = wording.format(_quoted([old]), _quoted([new]))
+    if new == old:
         return Step(title, [], 0)
-    rows = _rows_labelled(index, labels)
-    rejecting = [row for row, label in rejected_labels(index) if label in labels]
-    changes = [Change("rename", into, label) for label in labels]
-    stays_out = not is_merge and labels[0] in labels_out_of_review(index)
+    rows = _rows_labelled(index, old)
+    rejecting = [row for row, label in rejected_labels(index) if label == old]
+    changes = [Change("rename", new, old)]
+    stays_out = not is_merge and old in labels_out_of_review(index)
     with new_step(index, tab, title) as step:
         step.change(sorted({*rows, *rejecting}), changes)
         step.change_waiting(changes)
         if stays_out:
-            step.store(OUT_OF_REVIEW, into, True)
+            step.store(OUT_OF_REVIEW, new, True)
     return Step(title, _ids(index, rows), len(rows))
 
 
 def delete_label(index: "Index", tab: str, label: str) -> Step:
     """Take a label off every item, also those that are away."""
-    _require_labels(index, [label])
-    rows = _rows_labelled(index, [label])
+    _require_label(index, label)
+    rows = _rows_labelled(index, label)
     title = f"Delete the label {_quoted([label])}"
     with new_step(index, tab, title) as step:
         step.change(rows, [Change("remove", label)])
@@ -191,10 +183,9 @@ def delete_label(index: "Index", tab: str, label: str) -> Step:
 
 def set_in_review(index: "Index", tab: str, label: str, in_review: bool) -> Step:
     """Keep a label such as "to delete" out of Review, or let it back in."""
-    _require_labels(index, [label])
-    title = ("Ask about {} in Review" if in_review else "Keep {} out of Review").format(
-        _quoted([label])
-    )
+    _require_label(index, label)
+    wording = "Ask about {} in Review" if in_review else "Keep {} out of Review"
+    title = wording.format(_quoted([label]))
     if in_review == (label not in labels_out_of_review(index)):
         return Step(title, [], 0)
     with new_step(index, tab, title) as step:
@@ -306,19 +297,16 @@ def _ids(index: "Index", rows: list[int]) -> list[str]:
     return [item.id for item in index.catalogue.items(rows)]
 
 
-def _require_labels(index: "Index", labels: Sequence[str]) -> Collection[str]:
-    """Refuse labels that no item has, and return all that are in use."""
-    in_use = index.catalogue.counts("label")
-    for label in labels:
-        if label not in in_use:
-            raise InputError(f"no item has the label {_quoted([label])}")
-    return in_use
+def _require_label(index: "Index", label: str) -> None:
+    if label not in index.catalogue.counts("label"):
+        raise InputError(f"no item has the label {_quoted([label])}")
 
 
-def _rows_labelled(index: "Index", labels: Sequence[str]) -> list[int]:
+def _rows_labelled(index: "Index", label: str) -> list[int]:
     column = index.catalogue.column("label")
-    codes = [code for code, value in enumerate(column.values) if value in labels]
-    return np.unique(column.rows[np.isin(column.codes, codes)]).tolist()
+    if label not in column.values:
+        return []
+    return sorted(column.rows[column.codes == column.values.index(label)].tolist())
 
 
 def _pictures(some: Sized) -> str:
