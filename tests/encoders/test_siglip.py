@@ -234,6 +234,18 @@ def test_a_sentencepiece_model_is_the_tokenizer(tmp_path, kind, file, kept):
     assert (network.opening, network.closing) == ([], [tokenizer.eos_id()])
 
 
+def test_a_huge_text_is_read_in_a_few_chunks_up_to_its_end(tiny_model, monkeypatch):
+    network = SiglipTexts(Checkpoint.find(str(tiny_model), None), "float32")
+    chunks = []
+    embed_chunks = network.embed_chunks
+    monkeypatch.setattr(
+        network, "embed_chunks", lambda new: chunks.extend(new) or embed_chunks(new)
+    )
+    network.embed(["red " * 25_000 + "blue"], 4)
+    assert len(chunks) == 16
+    assert network.token_ids("blue")[0] in chunks[-1]
+
+
 def test_a_query_imports_only_what_it_needs(tiny_model):
     script = (
         "import sys; from semalign.encoders.neural import NeuralTextEncoder;"

@@ -94,7 +94,7 @@ class ImageEncoder(Estimator):
         width = len(next(iter(vectors.values()))) if vectors else encoder.width()
         values = np.zeros((len(sources), width), np.float32)
         present = np.array([bool(source) for source in sources], bool)
-        for row in np.flatnonzero(present):
+        for row in np.flatnonzero(present).tolist():
             values[row] = vectors[sources[row]]
         return self.features(values, present)
 

@@ -38,7 +38,7 @@ TOWER_DEFAULTS = {
 }
 """What `config.json` leaves unsaid."""
 
-PREPROCESSING_DEFAULTS = {"resample": 3, "image_mean": 0.5, "image_std": 0.5}
+PREPROCESSING_DEFAULTS: dict[str, Any] = {"resample": 3, "image_mean": 0.5, "image_std": 0.5}
 
 
 @cache
@@ -167,7 +167,10 @@ class SiglipTexts(TextNetwork):
 
 
 class _Tokenizer:
-    """A SigLIP's tokenizer, from a SentencePiece model or from `tokenizer.json`."""
+    """A SigLIP's tokenizer, from a SentencePiece model or from `tokenizer.json`.
+
+    The first SigLIP learned without punctuation, of which its `tokenizer.json` would keep some.
+    """
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         settings = checkpoint.settings("tokenizer_config.json") or {}

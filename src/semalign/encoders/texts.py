@@ -7,6 +7,9 @@ import numpy as np
 
 from semalign.core.arrays import Array, blocks, unit_rows
 
+MAX_CHUNKS = 16
+"""Of a text with more chunks, only so many are read, spread evenly from its start to its end."""
+
 
 class TextNetwork:
     """A pretrained network for texts.
@@ -23,7 +26,7 @@ class TextNetwork:
 
     def embed(self, texts: Sequence[str], batch_size: int) -> Array:
         """A unit vector for each text: the mean over chunks of equal length that fit the window."""
-        chunks = []
+        chunks: list[list[int]] = []
         starts = []
         for text in texts:
             starts.append(len(chunks))
@@ -44,7 +47,9 @@ class TextNetwork:
         ids = self.token_ids(text)
         room = self.window - len(self.opening) - len(self.closing)
         count = max(math.ceil(len(ids) / room), 1)
-        return [self.opening + part.tolist() + self.closing for part in np.array_split(ids, count)]
+        pieces = np.array_split(ids, count)
+        chosen = np.linspace(0, count - 1, min(count, MAX_CHUNKS), dtype=int)
+        return [self.opening + pieces[number].tolist() + self.closing for number in chosen]
 
 
 def special_tokens(bare: list[int], marked: list[int]) -> tuple[list[int], list[int]]:
