@@ -8,8 +8,8 @@ from benchmarks.harness import ROOT, publish
 from benchmarks.runs import Runs
 from semalign.lab.methods.tasks import ITEM_TASKS, Task
 from semalign.lab.pipeline.params import flat, read_yaml
+from semalign.lab.pipeline.paths import PROTOCOLS
 from semalign.lab.report.published import PAPERS
-from semalign.lab.report.reproduction import PROTOCOLS
 
 DATASETS = {"wikipedia": "Wikipedia", "pascal": "Pascal Sentences", "multilabel": ""}
 """Each with its name among the published figures."""

@@ -17,8 +17,6 @@ class StoredClass(NamedTuple):
         return getattr(import_module(f"semalign.{module}"), name)
 
 
-DESCRIBED = import_module("semalign.lab.methods.descriptions").DESCRIPTIONS
-
 MAIN_METHODS = {
     "ris": StoredClass("RIS", "lab.methods.ris.regulariser:RIS"),
     "pfar": StoredClass("PFAR", "lab.methods.pfar.alignment:PFAR"),
@@ -66,7 +64,7 @@ CLASSIFIERS = {
     "logistic": StoredClass("LogisticClassifier", "lab.semantics.logistic:LogisticClassifier"),
     "kernel": StoredClass("KernelClassifier", "lab.semantics.kernel:KernelClassifier"),
 }
-OTHERS = (
+UNNAMED_CLASSES = (
     StoredClass("Reduction", "lab.methods.reduction:Reduction"),
     StoredClass("NamePrior", "lab.semantics.names:NamePrior"),
     StoredClass("Codebook", "lab.features.codebook:Codebook"),
@@ -85,7 +83,7 @@ STORED_CLASSES = (
     *IMAGE_ENCODERS.values(),
     *TEXT_ENCODERS.values(),
     *CLASSIFIERS.values(),
-    *OTHERS,
+    *UNNAMED_CLASSES,
 )
 
 

@@ -9,8 +9,8 @@ from synthetic import labelled_features
 
 from semalign.cli import main
 from semalign.lab.pipeline.params import Params, read_yaml
+from semalign.lab.pipeline.paths import PROTOCOLS
 from semalign.lab.report.published import PAPERS, WIKIPEDIA_CLASS_SIZES, recognise_dataset
-from semalign.lab.report.reproduction import PROTOCOLS
 
 
 @pytest.fixture

@@ -5,9 +5,8 @@ from projects import SMALL, draw_collection, run_in_process, write_rows
 
 from semalign.cli import main
 from semalign.lab.evaluation.tables import summary
+from semalign.lab.report.provenance import describe_similarities
 from semalign.lab.report.results import RunResults
-
-PROTOCOL = {"training_items": 70, "held_out_items": 30}
 
 
 @pytest.mark.parametrize(
@@ -16,9 +15,9 @@ PROTOCOL = {"training_items": 70, "held_out_items": 30}
         (
             (0.5, 0.3),
             0.01,
-            ["a leads with mAP 0.500, 0.200 ahead of b", "= 0.0100", "is significant"],
+            ["a leads with mAP 0.500, ahead of b by 0.200", "= 0.0100", "is significant"],
         ),
-        ((0.5, 0.49), 0.3, ["0.010 ahead of b", "not significant over b"]),
+        ((0.5, 0.49), 0.3, ["ahead of b by 0.010", "not significant over b"]),
         ((0.5, 0.5), 1.0, ["a and b are level"]),
     ],
 )
@@ -26,15 +25,23 @@ def test_the_answer_says_who_leads_by_how_much_and_how_surely(maps, p_holm, phra
     results = [{"task": "t", "method": name, "map": v} for name, v in zip("ab", maps, strict=True)]
     test = {"task": "t", "method": "a", "other": "b", "p_value": p_holm, "p_holm": p_holm}
     test |= {"difference_low": -0.1, "difference_high": 0.3}
-    answer = RunResults(PROTOCOL, results, [test], []).answers()["t"]
+    answer = RunResults({}, results, [test], []).answers()["t"]
     assert all(phrase in answer for phrase in phrases)
+
+
+def test_a_caption_names_the_similarity_that_each_method_really_used():
+    parameters = {"similarity": "kl", "pfar.distance": "correlation"}
+    methods = ["ris", "qbse", "pfar", "cca", "sm", "random", "mine"]
+    assert describe_similarities(methods, parameters, {"cca": {"distance": "cosine"}}) == (
+        "kl for ris, qbse; correlation for pfar; cosine for cca; chosen on training folds for sm"
+    )
 
 
 def test_a_difference_has_its_interval_and_a_p_value_at_its_floor_says_so():
     pair = {"task": "image_to_text", "method": "a", "other": "b", "difference": 0.2}
     pair |= {"difference_low": 0.1, "difference_high": 0.3}
     rows = [pair | {"p_value": p, "p_holm": 3 * p} for p in (0.0001, 0.0002)]
-    [table] = RunResults(PROTOCOL, [], rows, []).comparison_tables()
+    [table] = RunResults({}, [], rows, []).comparison_tables()
     assert [row[3:] for row in table.rows] == [
         ["+0.100 to +0.300", "< 0.0001", "< 0.0003"],
         ["+0.100 to +0.300", "0.0002", "0.0006"],

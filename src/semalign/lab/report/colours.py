@@ -25,23 +25,23 @@ BUILT_IN = {
     "text_swap": ("#e69f00", "v", DASH_DOT),
     "tti": ("#780f1e", "s", DASHED),
     "mmdt": ("#87c300", "<", DASH_DOT),
-    "gfk": ("#e187ff", ">", DOTTED),
+    "gfk": ("#006978", ">", DOTTED),
     "dt_symm": ("#5a5a00", "p", DASH_DOT),
-    "dt_asymm": ("#ff7878", "+", DOTTED),
+    "dt_asymm": ("#b4b4ff", "+", DOTTED),
     "cca": ("#5d3a9b", "^", DASHED),
     "sm": ("#00c3f0", "v", DOTTED),
-    "scm": ("#d200a5", "<", DASH_DOT),
+    "scm": ("#874b0f", "<", DASH_DOT),
     "ma": ("#0078ff", "o", DASHED),
     "mcu": ("#e1a578", ">", DASH_DOT),
-    "dcca": ("#b4b4ff", "p", DOTTED),
+    "dcca": ("#ff7878", "p", DOTTED),
     "acmr": ("#b4c369", "+", DASHED),
     "dscmr": ("#0f7800", "h", DASH_DOT),
     "clip4cmr": ("#87005a", "d", DOTTED),
-    "mlp": ("#874b0f", "1", DASHED),
+    "mlp": ("#d200a5", "1", DASHED),
 }
 """The colours are Okabe and Ito's, extended by those furthest from them in CIELAB. Markers and
 dashes tell the methods of a task apart in grey print."""
-SPARE_COLOURS = ("#ff0069", "#00d25a", "#006978", "#c3001e", "#4b3c69", "#d9c400", "#8a7f76")
+SPARE_COLOURS = ("#ff0069", "#00d25a", "#e187ff", "#c3001e", "#4b3c69", "#d9c400", "#8a7f76")
 SPARE_MARKERS = "*PXH8"
 
 

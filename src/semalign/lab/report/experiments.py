@@ -7,7 +7,7 @@ from statistics import mean, stdev
 from typing import Any
 
 from semalign.core.errors import InputError
-from semalign.lab.report.provenance import describe_run
+from semalign.lab.report.provenance import describe_run, describe_similarities
 from semalign.lab.report.rows import Row, column, grouped, shown, shown_values, task_title
 from semalign.lab.report.tables import ResultTable
 
@@ -59,12 +59,13 @@ class Series:
 
     @property
     def provenance(self) -> str:
-        """What ran, in a series over seeds: the first experiment's protocol, and all commits."""
-        commits = [experiment.commit for experiment in self.experiments]
-        protocol = self.experiments[0].protocol
-        if "training_items" not in protocol:
+        """What ran, in a series over seeds, whose experiments agree in all else."""
+        first = self.experiments[0]
+        if "training_items" not in first.protocol:
             return ""
-        return f"{describe_run(protocol, commits)} Seeds: {', '.join(map(shown, self.values))}."
+        similarities = describe_similarities(column(first.results, "method"), first.parameters, {})
+        seeds = ", ".join(map(shown, self.values))
+        return f"{describe_run(first.protocol, similarities, first.commit)} Seeds: {seeds}."
 
     @property
     def rows(self) -> list[Row]:

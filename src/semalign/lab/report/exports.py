@@ -96,7 +96,8 @@ def data_arrays(
         arrays[f"has_{modality}"] = found.present
         arrays |= named_matrix(f"{modality}_features", found.values)
         arrays[f"{modality}_smn"] = smns[modality]
-    if captions := held_out.captions:
+    captions = held_out.captions
+    if captions:
         arrays["caption_id"] = np.array(caption_ids(captions.owners, held_out.ids), str)
         arrays |= named_matrix("caption_features", captions.view.features.values)
         arrays["caption_smn"] = captions.view.smn

@@ -20,6 +20,7 @@ PANEL_WIDTH = 3.6
 CURVE_HEIGHT = 2.8
 CURVE_POINTS = np.linspace(0, 1, 201)
 MARKER_SPACING = 60
+MARKER_STAGGER = 23
 """In curve points. Each curve's markers start at another point, so that none hides another's."""
 LONGEST_NAME = 24
 
@@ -79,7 +80,7 @@ def _draw_curves(axes: Axes, points: list[Row], styles: dict[str, PlotStyle]) ->
     for position, method in enumerate(methods):
         curve = curves[method]
         precision = np.interp(CURVE_POINTS, column(curve, "recall"), column(curve, "precision"))
-        first_marker = int(MARKER_SPACING * (position + 0.5) / len(methods))
+        first_marker = (10 + MARKER_STAGGER * position) % MARKER_SPACING
         axes.plot(
             CURVE_POINTS,
             precision,
@@ -101,9 +102,8 @@ def _draw_bars(axes: Axes, ranked: list[Row], styles: dict[str, PlotStyle]) -> N
             axes.plot(ends, (y, y), color=INK, linewidth=1, marker="|")
         name = shortened(result["method"], LONGEST_NAME)
         axes.text(-0.02, y, name, transform=beside, ha="right", va="center")
-        axes.text(1.06, y, f"{result['map']:.3f}", transform=beside, va="center")
+        axes.text(1.08, y, f"{result['map']:.3f}", transform=beside, va="center")
     axes.set_yticks([])
-    axes.spines["right"].set(visible=True, position=("axes", 1.025))
     axes.grid(axis="x")
 
 

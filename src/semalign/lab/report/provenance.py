@@ -1,6 +1,6 @@
 """What a run really used, in words, for the report and for each table's caption."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from semalign.core.features import MODALITIES
@@ -21,10 +21,11 @@ ENCODER_SECTIONS = {
 """The keys of params.yaml that count only if that encoder ran."""
 
 
-def describe_run(protocol: dict[str, Any], commits: Sequence[str] = ()) -> str:
+def describe_run(protocol: dict[str, Any], similarities: str = "", commit: str = "") -> str:
     """The dataset, split, features, similarity, commit and version behind some results.
 
     `protocol` is the content of metrics/protocol.json. What an older one lacks is left unsaid.
+    `similarities` is from `describe_similarities`.
     """
     origin = "its own" if protocol.get("split") == "given" else "a random"
     sentences = [
@@ -38,19 +39,35 @@ def describe_run(protocol: dict[str, Any], commits: Sequence[str] = ()) -> str:
             if modality == "text" and protocol["transductive"]:
                 sentences[-1] += ", learned from held-out texts too (transductive)"
     if protocol.get("classifier"):
-        similarity = protocol["similarity"]
-        if not isinstance(similarity, str):
-            similarity = f"{' or '.join(similarity)}, as training folds chose"
-        sentences.append(
-            f"SMNs: {protocol['classifier']} classifier, similarity {similarity}; "
-            "shared spaces use their own distance"
-        )
-    commits = [commit for commit in dict.fromkeys(commits) if commit]
-    if commits:
-        sentences.append(f"Commit{'s' * (len(commits) > 1)} {', '.join(commits)}")
+        sentences.append(f"SMNs: {protocol['classifier']} classifier")
+    if similarities:
+        sentences.append(f"Compared by similarity {similarities}")
+    if commit:
+        sentences.append(f"Commit {commit}")
     if "version" in protocol:
         sentences.append(f"Version: semalign {protocol['version']}")
     return ". ".join(sentences) + "."
+
+
+def describe_similarities(
+    methods: Iterable[str], parameters: Mapping[str, Any], tuned: Mapping[str, dict[str, Any]]
+) -> str:
+    """Which methods compared by which similarity or distance, as in "kl for ris, qbse".
+
+    Args:
+        parameters: Those of params.yaml, by dotted name.
+        tuned: By method, what training folds chose, where that is known.
+    """
+    users: dict[str, list[str]] = {}
+    for method in dict.fromkeys(name for name in methods if name in METHODS):
+        defaults = METHODS[method].cls().get_params()
+        for name, key in (("similarity", "similarity"), ("distance", f"{method}.distance")):
+            if name in defaults:
+                value = tuned.get(method, {}).get(name) or parameters.get(key, defaults[name])
+                if not isinstance(value, str):
+                    value = value[0] if len(value) == 1 else "chosen on training folds"
+                users.setdefault(value, []).append(method)
+    return "; ".join(f"{value} for {', '.join(names)}" for value, names in users.items())
 
 
 def describe_features(features: dict[str, Any]) -> str:

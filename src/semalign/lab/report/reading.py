@@ -7,12 +7,13 @@ from semalign.core.files import read_json
 from semalign.lab.evaluation.protocol import CAPTION_TASKS
 from semalign.lab.evaluation.tables import class_rows
 from semalign.lab.pipeline import inputs, paths
-from semalign.lab.pipeline.params import Params
+from semalign.lab.pipeline.params import Params, flat, read_yaml
 from semalign.lab.pipeline.results import read_classes, read_results, read_truth
 from semalign.lab.report.examples import ItemDetails
+from semalign.lab.report.provenance import describe_run, describe_similarities
 from semalign.lab.report.published import recognise_dataset
 from semalign.lab.report.results import RunResults
-from semalign.lab.report.rows import read_rows
+from semalign.lab.report.rows import column, read_rows
 
 
 def read_run_results(params: Params) -> RunResults:
@@ -27,14 +28,17 @@ def read_run_results(params: Params) -> RunResults:
     }
     # per_class.csv is not read, since it guards class names against spreadsheets.
     per_class = class_rows(read_results(params.methods), labels, classes)
+    tuned = read_json(paths.TUNED)
+    parameters = flat(read_yaml(paths.PARAMS))
+    similarities = describe_similarities(column(results, "method"), parameters, tuned)
     return RunResults(
         protocol,
         results,
         read_rows(paths.COMPARISONS),
         list(per_class),
-        read_json(paths.TUNED),
+        tuned,
         recognise_dataset(labels, classes),
-        _workspace_commit(),
+        describe_run(protocol, similarities, _workspace_commit()),
     )
 
 

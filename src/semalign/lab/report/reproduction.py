@@ -8,15 +8,14 @@ from typing import NamedTuple
 from semalign.core.errors import InputError
 from semalign.core.files import read_json, write_json
 from semalign.lab.pipeline import paths
-from semalign.lab.pipeline.params import read_yaml
+from semalign.lab.pipeline.params import flat, read_yaml
 from semalign.lab.pipeline.results import read_classes, read_truth
 from semalign.lab.pipeline.runner import Runner
-from semalign.lab.report.provenance import describe_run
+from semalign.lab.report.provenance import describe_run, describe_similarities
 from semalign.lab.report.published import PAPERS, recognise_dataset
 from semalign.lab.report.rows import Row, read_rows, shown_values
 from semalign.lab.report.tables import ResultTable
 
-PROTOCOLS = Path(__file__).parents[1] / "protocols"
 DEPARTURES = {
     "ris": "Methods: the sharpening of image SMNs and RIS's text_pull are ours, not the paper's. "
     "The baselines are our implementations.",
@@ -38,7 +37,10 @@ def reproduce(name: str, source: Path, seed: int = 0) -> Reproduction:
     if not source.exists():
         raise InputError(f"--source: there is no {source}")
     paper = PAPERS[name]
-    values = read_yaml(PROTOCOLS / f"{name}.yaml") | {"source": str(source.resolve()), "seed": seed}
+    values = read_yaml(paths.PROTOCOLS / f"{name}.yaml") | {
+        "source": str(source.resolve()),
+        "seed": seed,
+    }
     with TemporaryDirectory(prefix="semalign-reproduce-") as folder, chdir(folder):
         write_json(paths.PARAMS, values)  # JSON is YAML.
         Runner(Path(folder)).run("report")
@@ -55,4 +57,6 @@ def reproduce(name: str, source: Path, seed: int = 0) -> Reproduction:
     for method in paper.methods:
         if tuned.get(method):
             notes.append(f"  {method}: {shown_values(tuned[method])}")
-    return Reproduction(rows, paper.table(rows, f"{describe_run(protocol)} Seed {seed}."), notes)
+    similarities = describe_similarities(paper.methods, flat(values), tuned)
+    caption = f"{describe_run(protocol, similarities)} Seed {seed}."
+    return Reproduction(rows, paper.table(rows, caption), notes)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from semalign.lab.evaluation.statistics import P_FLOOR, SIGNIFICANCE
-from semalign.lab.report.provenance import describe_run
 from semalign.lab.report.published import PAPERS
 from semalign.lab.report.rows import Row, column, grouped, shown_values, task_title
 from semalign.lab.report.tables import Bold, ResultTable, score_cells
@@ -30,6 +29,7 @@ class RunResults:
     Attributes:
         tuned: By method or classifier, the values that training folds chose.
         dataset: Which of the papers' datasets the source is, if any.
+        provenance: What ran, as each table's caption states it.
     """
 
     protocol: dict[str, Any]
@@ -38,12 +38,7 @@ class RunResults:
     per_class: list[Row]
     tuned: dict[str, dict[str, Any]] = field(default_factory=dict)
     dataset: str | None = None
-    commit: str = ""
-
-    @property
-    def provenance(self) -> str:
-        """What ran, as each table's caption states it."""
-        return describe_run(self.protocol, [self.commit])
+    provenance: str = ""
 
     def answers(self) -> dict[str, str]:
         """By task: which method leads, by how much, and how surely."""
@@ -92,7 +87,8 @@ class RunResults:
             rows = paper.rows(self.results, self.dataset)
             if rows and self.dataset in paper.figures:
                 differences = paper.differences(self.protocol, self.dataset)
-                tables.append(paper.table(rows, " ".join([self.provenance, *differences])))
+                note = " ".join([self.provenance, "Against the paper:", *differences])
+                tables.append(paper.table(rows, note.removesuffix(" Against the paper:")))
         return tables
 
 
@@ -124,7 +120,7 @@ def _answer(rows: list[Row], comparisons: list[Row]) -> str:
     second = others[0]["method"]
     lead = best["map"] - others[0]["map"]
     if round(lead, 3):
-        answer = f"{name} leads with mAP {best['map']:.3f}, {lead:.3f} ahead of {second}"
+        answer = f"{name} leads with mAP {best['map']:.3f}, ahead of {second} by {lead:.3f}"
     else:
         answer = f"{name} and {second} are level in the lead, with mAP {best['map']:.3f}"
     tests = {row["other"]: row for row in comparisons if row["method"] == name}

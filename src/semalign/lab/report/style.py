@@ -19,7 +19,7 @@ INK = "#1f2933"
 MUTED = "#616e7c"
 FAINT = "#e4e7eb"
 
-FORMATS: dict[str, dict[str, None]] = {
+FIGURE_FORMATS: dict[str, dict[str, None]] = {
     "png": {},
     "svg": {"Date": None},
     "pdf": {"CreationDate": None},
@@ -92,19 +92,22 @@ def notice(text: str) -> Figure:
 
 @styled()
 def render(figure: Figure, kind: str = "png") -> bytes:
-    """The figure as a file of one of `FORMATS`. The same figure gives the same bytes."""
+    """The figure as a file of one of `FIGURE_FORMATS`. The same figure gives the same bytes."""
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         if kind == "svg":
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(buffer, format=kind, metadata=FORMATS[kind])
+        figure.savefig(buffer, format=kind, metadata=FIGURE_FORMATS[kind])
     return buffer.getvalue()
 
 
 def save(figure: Figure, path: Path, run: str | None = None) -> None:
     """Write the figure in the format that the path names, but never over a user's file."""
     kind = path.suffix[1:].lower()
-    if kind not in FORMATS:
-        raise InputError(f"{path} should end in one of .{', .'.join(FORMATS)}")
+    if kind not in FIGURE_FORMATS:
+        raise InputError(f"{path} should end in one of .{', .'.join(FIGURE_FORMATS)}")
     with guarded(path, run) as temporary:
         temporary.write_bytes(render(figure, kind))
+
+
+FORMATS = FIGURE_FORMATS

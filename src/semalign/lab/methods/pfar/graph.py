@@ -10,7 +10,7 @@ from semalign.core.neighbours import nearest_others
 EdgeWeights = Literal["binary", "heat"]
 
 
-class Graph:
+class NeighbourGraph:
     """A symmetrised k-nearest-neighbour graph, with each edge listed in both directions.
 
     Attributes:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semalign.core.arrays import Array, blocks
-from semalign.lab.methods.pfar.graph import EdgeWeights, Graph
+from semalign.lab.methods.pfar.graph import EdgeWeights, NeighbourGraph
 from semalign.lab.methods.pfar.solver import solve
 
 
@@ -28,7 +28,7 @@ class Manifold:
     """
 
     def __init__(self, points: Array, k: int, dimension: int, edge_weights: EdgeWeights) -> None:
-        self.graph = graph = Graph(points, k, edge_weights)
+        self.graph = graph = NeighbourGraph(points, k, edge_weights)
         self.tangent_bases = tangent_bases = graph.tangent_bases(dimension)
         count, dimension, _ = tangent_bases.shape
         self.steps = np.empty((len(graph.tails), dimension))  # T_iᵀ (a_j - a_i)

@@ -5,20 +5,22 @@ from copy import copy
 from itertools import product
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from semalign.core.progress import progress
 from semalign.lab.methods.method import Method
 from semalign.lab.methods.tasks import Task
-from semalign.lab.report.colours import plot_styles
+from semalign.lab.report.colours import PlotStyle, plot_styles
 from semalign.lab.report.rows import Row, column, grouped
 from semalign.lab.report.studies.study import Study, StudyContext
-from semalign.lab.report.style import INK, legend_below, panels, styled
+from semalign.lab.report.style import INK, MUTED, panels, styled
 
 WEIGHT_NAMES = ("logistic", "gp", "svm", "smn")
 STRATEGIES = ("interpolation", "classification")
 TEXT_FRACTIONS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 DRAWS = 5
+REFERENCES = ("text_swap", "qbse")
 VARIANTS = {
     **{f"{weights} (image)": (weights, "image") for weights in WEIGHT_NAMES},
     "logistic (nearest)": ("logistic", "nearest"),
@@ -57,11 +59,11 @@ def missing_text(context: StudyContext) -> Study:
     study = Study(
         "Missing text (RIS, Figure 6)",
         f"Interpolation, where a share of gallery images keep their text: the mean and range of "
-        f"{DRAWS} draws. Each ris line names its weights and, in brackets, how it treats an image "
+        f"{DRAWS} draws. Each panel names ris's weights and, in brackets, how it treats an image "
         "without text: by its own SMN, by the text of the nearest training image, or not at all.",
         {"ris_missing_text": rows},
     )
-    for name in progress([*VARIANTS, "text_swap", "qbse"], "missing text"):
+    for name in progress([*VARIANTS, *REFERENCES], "missing text"):
         with study.trying(name):
             method = _ris(context, *VARIANTS[name]) if name in VARIANTS else context.fit(name)
             rows += [{"method": name} | row for row in _draws(context, method)]
@@ -103,19 +105,28 @@ def _bars(rows: list[Row], plain: float) -> Figure:
 
 @styled()
 def _lines(rows: list[Row]) -> Figure:
-    figure, [axes] = panels(1, 4.8, 7)
-    styles = plot_styles(column(rows, "method"))
-    for name, points in grouped(rows, "method").items():
-        draws = {
-            share: column(found, "map") for share, found in grouped(points, "text_fraction").items()
-        }
-        percent = 100 * np.array(list(draws))
-        low = [min(maps) for maps in draws.values()]
-        middle = [np.mean(maps) for maps in draws.values()]
-        high = [max(maps) for maps in draws.values()]
-        axes.fill_between(percent, low, high, color=styles[name]["color"], alpha=0.06, linewidth=0)
-        axes.plot(percent, middle, label=name, **styles[name])
-    axes.set(xlabel="Gallery images that keep their text (%)", ylabel="mAP")
-    axes.grid()
-    legend_below(axes, columns=4)
+    """A panel for each variant of RIS, since most of their curves would hide each other."""
+    curves = grouped(rows, "method")
+    styles = plot_styles(["ris", *REFERENCES])
+    figure = Figure((9, 5.6), layout="constrained")
+    grid = figure.subplots(2, 3, sharex=True, sharey=True)
+    for axes, variant in zip(grid.flat, VARIANTS, strict=True):
+        for method, name in {"ris": variant, **{name: name for name in REFERENCES}}.items():
+            if name in curves:
+                _draw_mean_and_range(axes, curves[name], method, styles[method])
+        axes.set_title(variant)
+        axes.grid()
+    figure.supxlabel("Gallery images that keep their text (%)", color=MUTED, fontsize=9)
+    figure.supylabel("mAP", color=MUTED, fontsize=9)
+    grid[0, 0].legend(loc="upper left")
     return figure
+
+
+def _draw_mean_and_range(axes: Axes, points: list[Row], label: str, style: PlotStyle) -> None:
+    """The mean of the draws at each share as a line, and their range as a band."""
+    by_share = grouped(points, "text_fraction")
+    percent = [100 * share for share in by_share]
+    draws = [column(found, "map") for found in by_share.values()]
+    low, high = list(map(min, draws)), list(map(max, draws))
+    axes.fill_between(percent, low, high, color=style["color"], alpha=0.12, linewidth=0)
+    axes.plot(percent, list(map(np.mean, draws)), label=label, **style)

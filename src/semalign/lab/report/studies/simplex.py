@@ -10,13 +10,13 @@ from semalign.core.arrays import Array, sample_rows, shares
 from semalign.core.terminal import shortened
 from semalign.lab.methods.families import Regulariser
 from semalign.lab.methods.tasks import Task
-from semalign.lab.report.colours import SPARE_COLOURS
 from semalign.lab.report.rows import Row, column, grouped
 from semalign.lab.report.studies.study import Study, StudyContext
 from semalign.lab.report.style import MUTED, panels, styled
 
 CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])
 MAX_POINTS = 450
+CLASS_COLOURS = ("#0072b2", "#e69f00", "#222222")
 
 
 def simplex(context: StudyContext) -> Study:
@@ -37,7 +37,8 @@ def simplex(context: StudyContext) -> Study:
         items = context.items[rows]
         for stage, smn in {"before": items.image.smn, "after": ris.regularise(items)}.items():
             study.data["ris_simplex"] += _points(context, stage, rows, chosen, smn)
-    if points := study.data["ris_simplex"]:
+    points = study.data["ris_simplex"]
+    if points:
         study.figure = _figure(points, [context.classes[label] for label in chosen])
     return study
 
@@ -66,7 +67,7 @@ def _figure(points: list[Row], classes: list[str]) -> Figure:
         )
         if len(classes) == 2:  # The simplex is a line, so spread its points upward.
             positions[:, 1] = np.linspace(0.03, 0.8, len(positions))
-        for name, colour, marker in zip(classes, SPARE_COLOURS, "os^", strict=False):
+        for name, colour, marker in zip(classes, CLASS_COLOURS, "os^", strict=False):
             x, y = positions[[point["class"] == name for point in staged]].T
             axes.scatter(x, y, s=16, alpha=0.7, linewidths=0, color=colour, marker=marker)
         axes.set_title(f"{stage.capitalize()} regularisation", pad=18)
