@@ -51,6 +51,7 @@ class Sightings:
         self._database = database
         self._source = str(source)
         self._catalogue = catalogue
+        self._holds = cache(lambda other: is_inside(Path(other), source))
 
     def locate(
         self, numbers: Collection[int], taken: Collection[int], is_complete: bool
@@ -111,7 +112,9 @@ class Sightings:
         keys: set[str] = set()
         for subject in subjects:
             keys |= subject.contents
-            keys |= {subject.own.id, subject.own.path, subject.latest.path}
+            keys |= {subject.own.path, subject.latest.path}
+            if not subject.own.path or subject.own.source == self._source:
+                keys.add(subject.own.id)
         rows = set(self._catalogue.rows_of(keys - {""}).tolist()) if keys else set()
         if any(not subject.own.path and subject.own.source == self._source for subject in subjects):
             # The catalogue has no digests of lone texts, whose ids may be row numbers.
@@ -171,7 +174,7 @@ class Sightings:
             return False
         if subject.own.source == self._source:
             return subject.own.path == latest.path or not subject.is_in_place
-        return latest.source in former_sources or is_inside(Path(latest.path), Path(self._source))
+        return latest.source in former_sources or self._holds(latest.source)
 
     def _seen_at(self, rows: Iterable[int]) -> dict[int, Sighting]:
         rows = list(rows)
