@@ -53,3 +53,12 @@ def labels(index):
 
 def captions(index):
     return {item.id: item.captions for item in items(index) if item.captions}
+
+
+def move(old, new):
+    Path(new).parent.mkdir(parents=True, exist_ok=True)
+    Path(old).rename(new)
+
+
+def waiting(index):
+    return [(edit.id, edit.labels) for edit in editing.waiting_edits(index)]

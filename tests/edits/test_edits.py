@@ -2,30 +2,16 @@
 
 import json
 import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
-from random import Random
 
 import pytest
-from edits.library import captions, invoice, label, labels, photo, retag
+from edits.library import captions, invoice, label, labels, move, photo, retag, waiting
 from PIL import Image, ImageDraw, ImageEnhance
 
-from semalign.core.digests import file_digest
-from semalign.core.errors import InputError
 from semalign.index.edit_log import EditLog
 from semalign.index.folder import index_folder
 from semalign.index.index import Index
 from semalign.search import editing
-
-
-def move(old, new):
-    Path(new).parent.mkdir(parents=True, exist_ok=True)
-    Path(old).rename(new)
-
-
-def waiting(index):
-    return [(edit.id, edit.labels) for edit in editing.waiting_edits(index)]
 
 
 def test_reading_creates_no_log(scan):
@@ -258,172 +244,3 @@ def test_a_lone_text_keeps_its_edits_when_its_row_number_changes(scan):
     table.write_text("image,text\na.jpg,a picture\n,new words\n,first words\n")
     index = scan(table)
     assert [captions(index)[name] for name in labels(index)] == [("better words",)]
-
-
-@pytest.mark.parametrize("damage", [b"", b"not a database" * 100, None])
-def test_a_damaged_log_stops_a_search_and_offers_its_backup(scan, run, damage):
-    photo("photos/a.jpg", 1)
-    label(scan(), ["a.jpg"], "cat")
-    label(scan(), ["a.jpg"], "pet")
-    assert "not damaged" in run("edits", "restore", status=1).err
-    path = EditLog().path
-    path.unlink()
-    if damage is not None:
-        path.write_bytes(damage)
-    assert "`semalign edits restore`" in run("search", "red", "--in", "photos", status=1).err
-    assert "Restored 2 steps" in run("edits", "restore").out
-    assert labels(scan()) == {"a.jpg": "cat|pet"}
-    kept = [file.read_bytes() for file in path.parent.glob("edits.damaged-*")]
-    assert kept == ([] if damage is None else [damage])
-
-
-def test_a_read_only_log_is_read_and_an_edit_says_what_to_do(scan, monkeypatch):
-    photo("photos/a.jpg", 1)
-    label(scan(), ["a.jpg"], "cat")
-    move("photos/a.jpg", "photos/b.jpg")
-    connect = sqlite3.connect
-
-    def read_only(path, **options):  # Permissions do not bind an administrator.
-        if path == EditLog().path:
-            return connect(f"{path.as_uri()}?mode=ro", uri=True)
-        return connect(path, **options)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(sqlite3, "connect", read_only)
-        index = scan()
-        assert labels(index) == {"b.jpg": "cat"}
-        with pytest.raises(InputError, match="may write to that file"):
-            label(index, ["b.jpg"], "pet")
-    label(index, ["b.jpg"], "pet")
-    assert labels(scan()) == {"b.jpg": "cat|pet"}
-
-
-def test_a_newer_log_is_refused(scan):
-    photo("photos/a.jpg", 1)
-    label(scan(), ["a.jpg"], "cat")
-    with closing(sqlite3.connect(EditLog().path)) as database:
-        database.execute("PRAGMA user_version = 3")
-    with pytest.raises(InputError, match="upgrade semalign"):
-        scan()
-
-
-FORMAT_1 = """
-CREATE TABLE steps (
-    step INTEGER PRIMARY KEY, source TEXT, tab TEXT, undoes INTEGER,
-    time TEXT DEFAULT CURRENT_TIMESTAMP);
-CREATE TABLE changes (step INTEGER, subject INTEGER, kind TEXT, value TEXT, old TEXT);
-CREATE TABLE places (
-    subject INTEGER, source TEXT, id TEXT, path TEXT, digest TEXT, PRIMARY KEY (subject, source));
-CREATE INDEX places_by_id ON places (source, id);
-CREATE VIEW standing AS SELECT * FROM steps
-    WHERE undoes IS NULL AND step NOT IN (SELECT undoes FROM steps WHERE undoes IS NOT NULL);
-PRAGMA user_version = 1;
-INSERT INTO steps (source, tab, undoes) VALUES
-    ('{source}', 'tab', NULL), ('{source}', 'tab', NULL), ('{source}', 'tab', NULL),
-    ('{source}', 'tab', 3);
-INSERT INTO changes VALUES (1, 1, 'accept', 'cat', ''), (1, 1, 'reject', 'dog', ''),
-    (2, 1, 'caption', 'Mango', ''), (3, 1, 'add', 'undone', '');
-INSERT INTO places VALUES (1, '{source}', 'é.jpg', '{source}/é.jpg', '{digest}'),
-    (2, '{source}', 'a.jpg', '{source}/a.jpg', '{digest}');
-"""
-
-
-def test_a_log_of_format_1_opens_whole_and_learns_its_pictures_pixels(scan):
-    photo("photos/a.jpg", 1)
-    path = photo("photos/é.jpg", 1)
-    with closing(sqlite3.connect(EditLog().path)) as database:
-        database.executescript(
-            FORMAT_1.format(source=path.parent.resolve(), digest=file_digest(path))
-        )
-    index = scan()
-    assert (labels(index), captions(index)) == ({"é.jpg": "cat"}, {"é.jpg": ("Mango",)})
-    assert editing.rejected_labels(index) == [(index.catalogue.row("é.jpg"), "dog")]
-    assert EditLog().backup.exists()
-    retag(path)
-    move(path, "photos/b.jpg")
-    assert editing.undo(scan(), "tab").ids == ["b.jpg"]
-    assert (labels(scan()), captions(scan())) == ({"b.jpg": "cat"}, {})
-
-
-class Shuffler:
-    """Does to files what users do, and knows which file should have which labels."""
-
-    NAMES = tuple(f"photos/{folder}{n}.jpg" for folder in ("", "a/", "b/") for n in range(4))
-
-    def __init__(self, seed):
-        self.random = Random(seed)
-        self.files = {}  # By path: the picture's number, and the file's labels.
-        self.made = 0
-        self.has_copies = set()
-        self.touched = set()
-
-    def act(self):
-        action = self.random.choice(["new", "move", "swap", "copy", "retag", "leave", "return"])
-        place = "away/" if action == "return" else "photos/"
-        paths = [path for path in self.files if path.startswith(place) and self.may_touch(path)]
-        free = [name for name in self.NAMES if name not in self.files]
-        if not free:
-            return
-        new = self.random.choice(free)
-        self.made += 1
-        if action == "new" or len(paths) < (2 if action == "swap" else 1):
-            photo(new, self.made, side=64)
-            self.files[new] = (self.made, set())
-            return
-        path = self.random.choice(paths)
-        picture = self.files[path][0]
-        if action == "copy" and picture not in self.touched:
-            Path(new).parent.mkdir(exist_ok=True)
-            shutil.copy(path, new)
-            self.files[new] = (picture, set())
-            self.has_copies.add(picture)
-        elif action == "retag":
-            retag(path, f"tag {self.made}")
-        elif action == "swap":
-            other = self.random.choice(paths)
-            if self.files[other][0] != picture:
-                self.touched.add(self.files[other][0])
-                for old, name in [(path, "spare"), (other, path), ("spare", other)]:
-                    self.move(old, name)
-        elif action == "leave" and not self.is_away(picture):
-            self.move(path, f"away/{self.made}.jpg")
-        elif action in ("move", "return"):
-            self.move(path, new)
-        self.touched.add(picture)
-
-    def may_touch(self, path):
-        """Nothing can tell equal files apart if several change between two scans."""
-        picture = self.files[path][0]
-        return not (picture in self.has_copies and picture in self.touched)
-
-    def is_away(self, picture):
-        return any(self.files[path][0] == picture for path in self.files if path[:4] == "away")
-
-    def move(self, old, new):
-        move(old, new)
-        self.files[new] = self.files.pop(old)
-
-    def expected(self, place):
-        return {
-            path.removeprefix(place): "|".join(sorted(names))
-            for path, (_, names) in self.files.items()
-            if names and path.startswith(place)
-        }
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_no_edit_strays_or_is_lost_under_random_changes(scan, seed):
-    photo("photos/stays.jpg", 0)
-    user = Shuffler(seed)
-    for number in range(30):
-        user.touched.clear()
-        for _ in range(4):
-            user.act()
-        index = scan()
-        assert labels(index) == user.expected("photos/")
-        away = sorted("|".join(names) for _, names in waiting(index))
-        assert away == sorted(user.expected("away/").values())
-        present = [path for path in user.files if path.startswith("photos/")]
-        for path in user.random.sample(present, min(len(present), 1)):
-            label(index, [path.removeprefix("photos/")], f"label {number:02}")
-            user.files[path][1].add(f"label {number:02}")

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from semalign.core.cache import NOT_DAMAGE
 from semalign.core.errors import InputError, NewerFormatError
 from semalign.core.files import replacing
 from semalign.core.home import data_folder
@@ -54,9 +55,6 @@ CREATE INDEX changes_by_step ON changes (step);
 PRAGMA user_version = 2
 """
 """A new log takes the same way as one of format 1."""
-
-NOT_DAMAGE = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM")
-"""SQLite's errors that come from a lock, a permission or the disk, and not from the file."""
 
 
 class DamagedLogError(InputError):
