@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -25,6 +26,9 @@ from projects import (
 
 from semalign import load_run
 from semalign.core.errors import InputError
+
+# DVC itself calls what its trie library has deprecated.
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
 RIS_MAP = "ris_image_to_image_map"
 WITHOUT_GIT_IDENTITY = 'export HOME="$PWD" XDG_CONFIG_HOME="$PWD"'
@@ -103,7 +107,7 @@ def test_the_dag_is_the_papers_chain_and_an_edit_to_ris_shows_in_it(project):
 
 def test_rho_reruns_only_what_follows_ris_and_a_checkout_mixes_nothing(project):
     before = summary(project)
-    operators = np.load(project / "data/embeddings/ris.npz")["image_to_image/gallery_vectors"]
+    vectors = np.load(project / "data/embeddings/ris.npz")["image_to_image/gallery_vectors"]
     experiment, show = documented("Experiments and sweeps")[0].splitlines()
     output = run(project, experiment)
     assert stages_run(output) == {"digest", "ris", "evaluate@ris", "report", "model"}
@@ -122,35 +126,34 @@ def test_rho_reruns_only_what_follows_ris_and_a_checkout_mixes_nothing(project):
         load_run(project)
     assert stages_run(run(project, "dvc repro")) == {"digest"}
     restored = load_run(project)["vectors/ris/image_to_image/gallery_vectors"]
-    assert np.array_equal(restored, operators)
+    assert np.array_equal(restored, vectors)
 
 
 def test_an_own_method_is_swept_and_compared_over_queued_seeds(project):
     (project / "ridge.py").write_text(documented("Your own method", "python")[0])
-    add, sweep, seeds, table = documented("Your own method")[0].splitlines()
-    queue, run_queue = seeds.replace("0,1,2,3,4", "0,1").split(" && ")
-    assert stages_run(run(project, add)) == {"digest", "own@ridge", "report"}
-    assert "Best by the mean mAP of ridge" in run(project, sweep)
-
-    run(project, "semalign export embeddings cca --out report/mine.npz")
-    run(project, f"{queue} -n split -S +outside.mine=report/mine.npz")
-    (project / "src/semalign/lab/methods/ris/problem.py").write_text("raise SystemExit(1)")
-    run(project, f"{run_queue} && git checkout src && {table}")
-    assert "±" in next(
-        line for line in (project / "report/comparison.md").open() if "ridge" in line.lower()
-    )
-
-    run(project, "dvc exp apply split-1")
+    add, sweep, commit, seeds, table = documented("Your own method")[0].splitlines()
+    queue, run_queue = seeds.replace("1,2,3,4", "1").split(" && ")
+    run(project, "semalign export embeddings cca --out report/mine.npz")  # Git ignores it.
+    output = run(project, f"{add} -S +outside.mine=report/mine.npz")
+    assert stages_run(output) == {"digest", "own@ridge", "outside@mine", "report"}
     rows = read_rows(project / "metrics/results.csv")
     ours, outside = ([row for row in rows if row["method"] == name] for name in ("cca", "mine"))
     assert len(ours) == 2
     assert [row | {"method": "cca"} for row in outside] == ours
-    direct = run(project, "semalign sweep seed --values 1 --evaluate-on test 2>&1")
-    assert "left out: mine" in direct
+    assert "Best by the mean mAP of ridge" in run(project, sweep)
+
+    run(project, f"{commit}\n{queue} -n second")
+    # A queued experiment must not see this.
+    (project / "src/semalign/lab/methods/ris/problem.py").write_text("raise SystemExit(1)")
+    run(project, f"{run_queue} && git checkout src && {table}")
+    comparison = (project / "report/comparison.md").read_text()
+    assert re.search(r"(?m)^\| ridge .*±", comparison)
+
+    run(project, "semalign sweep seed --values 1 --evaluate-on test && dvc exp apply second")
     swept = read_rows(project / "report/sweep-seed.csv")
-    run(project, "dvc exp apply split-2")
     queued = read_rows(project / "metrics/results.csv")
     assert [row["map"] for row in swept] == [row["map"] for row in queued]
+    assert "mine, as its file does not fit" in (project / "metrics/protocol.json").read_text()
 
     with (project / "ridge.py").open("a") as file:
         file.write("EDITED = True\n")
