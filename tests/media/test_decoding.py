@@ -153,6 +153,8 @@ def test_a_colour_profile_is_applied(format):
     swapped = [(0.1431, 0.0606, 0.7142), (0.3851, 0.7169, 0.0971), (0.4361, 0.2225, 0.0139)]
     data = encoded(PICTURE, format, icc_profile=matrix_profile(swapped))
     np.testing.assert_allclose(quarters(decoding.decode(data)), QUARTERS[..., ::-1], atol=8)
+    stored = decoding.decode(data, applies_profile=False)
+    np.testing.assert_allclose(quarters(stored), QUARTERS, atol=8)
 
 
 def test_a_broken_colour_profile_is_ignored():

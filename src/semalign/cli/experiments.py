@@ -42,12 +42,12 @@ def _sweep(options: argparse.Namespace) -> None:
     from semalign.lab.pipeline.experiments import read_experiments
     from semalign.lab.pipeline.sweep import parse_values, sweep, verdict
     from semalign.lab.report.experiments import SWEEP_COLUMNS, sweep_rows, sweep_tables, varied
-    from semalign.lab.report.style import FORMATS, save
+    from semalign.lab.report.style import FIGURE_FORMATS, save
     from semalign.lab.report.sweep import sweep_figure
 
     path = options.out or Path(f"report/sweep-{options.parameter}.png")
-    if path.suffix[1:].lower() not in FORMATS:
-        raise InputError(f"{path} should end in one of .{', .'.join(FORMATS)}")
+    if path.suffix[1:].lower() not in FIGURE_FORMATS:
+        raise InputError(f"{path} should end in one of .{', .'.join(FIGURE_FORMATS)}")
     numbers = path.with_suffix(".csv")
     require_free(path, numbers)
     if options.values is not None:

@@ -174,12 +174,18 @@ def _open_regular(path: str | Path) -> io.BufferedReader:
     return Path(path).open("rb")
 
 
-def decode(source: Source, max_side: int | None = None, time: float | None = None) -> Image.Image:
+def decode(
+    source: Source,
+    max_side: int | None = None,
+    time: float | None = None,
+    applies_profile: bool = True,
+) -> Image.Image:
     """An upright sRGB picture with no transparency, from a file or its bytes.
 
     Args:
         max_side: The picture is shrunk, never enlarged, until its longer side is at most this.
         time: For a video, the frame's time in seconds. By default it is the first.
+        applies_profile: False ignores a colour profile, and gives the values that the file stores.
 
     Raises:
         UnreadableError: The file is missing, damaged, too large or of an unknown format.
@@ -187,7 +193,7 @@ def decode(source: Source, max_side: int | None = None, time: float | None = Non
     with open_media(source) as media:
         if media.video_type:
             return isolation.call(read_frame, media.source, Fit(max_side), time or 0)
-        return media.decode(Fit(max_side)).frames[0].picture
+        return media.decode(Fit(max_side, applies_profile=applies_profile)).frames[0].picture
 
 
 def all_frames(source: Source, max_side: int | None = None) -> list[Image.Image]:

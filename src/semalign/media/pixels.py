@@ -37,12 +37,13 @@ class Fit:
     """How far to shrink a picture: until its longer side is `longer` or its shorter `shorter`.
 
     With `by_whole_factor` it may stay up to twice that large. A network's vector suffers when its
-    input was resampled twice by small ratios.
+    input was resampled twice by small ratios. Without `applies_profile`, colours stay as stored.
     """
 
     longer: int | None = None
     shorter: int = 0
     by_whole_factor: bool = False
+    applies_profile: bool = True
 
     def __call__(self, size: Size) -> Size:
         """The size for a picture of `size`, which is never enlarged."""

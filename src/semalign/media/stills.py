@@ -122,6 +122,8 @@ def shrink(image: Image.Image, fit: Fit) -> tuple[Size, Image.Image]:
     # A progressive JPEG is held whole in memory, at whatever size it is decoded.
     check_size(*(size if image.info.get("progressive") else image.size), formats.MAX_DECODED_PIXELS)
     image.load()
+    if not fit.applies_profile:
+        image.info.pop("icc_profile", None)
     return size, render(image, fit(image.size if fit.by_whole_factor else size))
 
 
