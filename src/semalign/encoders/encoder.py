@@ -1,7 +1,7 @@
 """What every image encoder and every text encoder offers."""
 
 import logging
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
     from semalign.media.facts import Facts
+    from semalign.media.reading import Content
     from semalign.media.videos import Frame
 
 log = logging.getLogger(__name__)
@@ -110,8 +111,10 @@ class ImageEncoder(Estimator):
         """Everything but the picture that an embedding depends on."""
         raise NotImplementedError
 
-    def side(self) -> int:
-        """The pixels that a decoded picture should have along its shorter side."""
+    def decode(
+        self, source: str | bytes, needs_frames: Callable[["Facts"], bool]
+    ) -> tuple["Content", list["Frame"]]:
+        """What `read_file` gives, and the frames to encode, if `needs_frames` asks for them."""
         raise NotImplementedError
 
     def width(self) -> int:
@@ -185,7 +188,6 @@ class ImageEncoder(Estimator):
     ) -> list[tuple[EncodedFile, str]]:
         """A worker's task: read and encode some files. Each comes with its file system's stamp."""
         from semalign.media import thumbnails
-        from semalign.media.reading import read_file
 
         stored: dict[str, Embedding] = {}
 
@@ -196,13 +198,18 @@ class ImageEncoder(Estimator):
                 stored.update(store.get([facts.digest]))
             return facts.digest not in stored
 
-        contents = [read_file(source, self.side(), needs_encoding) for source in sources]
-        new = {c.facts.digest: c.frames for c in contents if c.frames and needs_encoding(c.facts)}
+        contents = []
+        new = {}
+        for source in sources:
+            content, frames = self.decode(source, needs_encoding)
+            contents.append(content)
+            if frames and needs_encoding(content.facts):
+                new[content.facts.digest] = frames
+            if stores_thumbnails:
+                thumbnails.store(content)
         fresh = dict(zip(new, self._embed_frames(list(new.values())), strict=True))
         results = []
         for source, content in zip(sources, contents, strict=True):
-            if stores_thumbnails:
-                thumbnails.store(content)
             digest = content.facts.digest
             path = source if isinstance(source, str) else ""
             embedding = fresh.get(digest) or stored.get(digest)

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeAlias, get_args
@@ -24,11 +24,17 @@ from semalign.encoders.workers import Workers
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from semalign.media.facts import Facts
+    from semalign.media.reading import Content
+    from semalign.media.videos import Frame
+
 Precision: TypeAlias = Literal["auto", "float32", "bfloat16", "int8"]
 
 VERSION = 2
 """Part of every stored vector's identity. Raise it when the same content would get another."""
 
+USUAL_INPUT = 224
+"""The side that most networks see. For a larger one, pictures are decoded larger too."""
 PRECISION_VARIABLE = "SEMALIGN_PRECISION"
 NARROW_CHANNELS = 256
 """A network of fewer channels gains too little from 8 bits to be worth any rounding."""
@@ -109,16 +115,20 @@ class NeuralImageEncoder(Pretrained, ImageEncoder):
         is_joint = {"text_config", "vision_config"} <= self._checkpoint().config().keys()
         return NeuralTextEncoder(**self.get_params()) if is_joint else None
 
-    def side(self) -> int:
-        """Well above the network's own side, so that its resizing is the one that counts.
+    def decode(
+        self, source: str | bytes, needs_frames: Callable[["Facts"], bool]
+    ) -> tuple["Content", list["Frame"]]:
+        """Read a file at well above the network's size, so that its own resizing does the rest."""
+        from semalign.media.reading import USUAL_SIDE, read_file
 
-        For 224 that is 375: an eighth of a 12-megapixel JPEG, which is decoded directly.
-        """
         if siglip.is_siglip(self._checkpoint()):  # A stored vector then needs no network loaded.
-            seen = siglip.tower_config(self._checkpoint(), "vision")["image_size"]
+            side = siglip.tower_config(self._checkpoint(), "vision")["image_size"]
         else:
-            seen = self._network().side
-        return seen * 375 // 224
+            side = self._network().side
+        content = read_file(
+            source, USUAL_SIDE * max(side, USUAL_INPUT) // USUAL_INPUT, needs_frames
+        )
+        return content, content.frames
 
     def width(self) -> int:
         """The length of a vector."""

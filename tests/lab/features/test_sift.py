@@ -3,7 +3,6 @@ import pytest
 from PIL import Image
 
 from semalign.lab.features.sift import DenseSift
-from semalign.media import decoding
 
 BACKENDS = pytest.mark.parametrize("backend", ["pooled", "opencv"])
 
@@ -43,8 +42,8 @@ def test_flat_patches_have_no_descriptor(backend, level):
 
 def test_sample_reads_only_the_images_it_needs(pictures, monkeypatch):
     opened = []
-    decode = decoding.decode
-    monkeypatch.setattr(decoding, "decode", lambda *args: opened.append(args) or decode(*args))
+    read = DenseSift.read
+    monkeypatch.setattr(DenseSift, "read", lambda *args: opened.append(args) or read(*args))
     assert DenseSift(per_image=10, limit=45).sample(["", *pictures]).shape == (45, 128)
     assert len(opened) == 5
 

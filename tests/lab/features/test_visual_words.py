@@ -1,12 +1,15 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
 from semalign.core.errors import InputError
 from semalign.encoders.encoder import ImageEncoder, TextEncoder
+from semalign.lab.features.sift import DenseSift
 from semalign.lab.features.visual_words import VisualWords
+from semalign.media.decoding import decode
 
 
 def test_a_row_is_the_histogram_of_its_words(visual_words, pictures):
@@ -22,6 +25,25 @@ def test_a_row_depends_on_its_image_alone(visual_words, pictures, monkeypatch, e
         empty_store()
         monkeypatch.setenv("SEMALIGN_WORKERS", workers)
         np.testing.assert_array_equal(visual_words.transform(pictures).values, alone)
+
+
+def test_a_colour_profile_leaves_the_words_as_they_are(visual_words, pictures, tmp_path):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    # Swap the red and green primaries.
+    swapped = profile.replace(b"rXYZ", b"_XYZ").replace(b"gXYZ", b"rXYZ").replace(b"_XYZ", b"gXYZ")
+    tagged = str(tmp_path / "tagged.png")
+    Image.open(pictures[0]).save(tagged, icc_profile=swapped)
+    assert decode(tagged).tobytes() != decode(pictures[0]).tobytes()
+    np.testing.assert_array_equal(*visual_words.transform([tagged, pictures[0]]).values)
+
+
+def test_a_picture_that_changes_while_it_is_read_is_not_stored(
+    visual_words, pictures, tmp_path, monkeypatch
+):
+    path = str(shutil.copy(pictures[0], tmp_path / "changing.png"))
+    monkeypatch.setattr(DenseSift, "read", lambda *_: decode(shutil.copy(pictures[1], path)))
+    with pytest.raises(InputError, match="changed while it was read"):
+        visual_words.transform([path])
 
 
 def test_absent_and_blank_images_keep_their_rows(visual_words, pictures, tmp_path, caplog):

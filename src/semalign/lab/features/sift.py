@@ -39,11 +39,11 @@ class DenseSift(Estimator):
     limit: Count = 60_000
     seed: Seed = 0
 
-    def shrink(self, picture: "Image") -> "Image":
-        """The picture with at most `max_side` pixels along its longer side."""
-        from semalign.media.pixels import Fit, render
+    def read(self, source: str | bytes) -> "Image":
+        """A picture's stored values, with no colour profile applied, as in the papers' features."""
+        from semalign.media.decoding import decode
 
-        return render(picture, Fit(self.max_side)(picture.size))
+        return decode(source, self.max_side, applies_profile=False)
 
     def describe(self, image: "Image") -> Array:
         """(patches, 128) rows of length one. Flat patches have no descriptor."""
@@ -72,9 +72,7 @@ class DenseSift(Estimator):
         return np.concatenate([np.empty((0, 128), np.float32), *samples])[: self.limit]
 
     def _sample_image(self, numbered: tuple[int, str]) -> Array:
-        from semalign.media.decoding import decode
-
         number, path = numbered
-        descriptors = self.describe(decode(path, self.max_side))
+        descriptors = self.describe(self.read(path))
         order = np.random.default_rng([self.seed, number]).permutation(len(descriptors))
         return descriptors[order[: self.per_image]]

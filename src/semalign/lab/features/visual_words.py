@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
@@ -19,6 +19,10 @@ from semalign.lab.features.sift import DenseSift
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+    from semalign.media.facts import Facts
+    from semalign.media.reading import Content
+    from semalign.media.videos import Frame
 
 SOURCE_FILES = (
     "lab/features/codebook.py",
@@ -63,9 +67,28 @@ class VisualWords(ImageEncoder):
                 digest.update(file.read_bytes())
         return f"{self!r} {self.sift_!r} {digest.hexdigest()}"
 
-    def side(self) -> int:
-        """Well above the size that SIFT reads, so that a picture is resized only once."""
-        return 2 * self.sift_.max_side
+    def decode(
+        self, source: str | bytes, needs_frames: Callable[["Facts"], bool]
+    ) -> tuple["Content", list["Frame"]]:
+        """A picture is decoded in SIFT's own way, apart from the reading that gives its facts."""
+        from semalign.media.facts import Facts
+        from semalign.media.formats import UnreadableError
+        from semalign.media.reading import Content, current_digest, read_file
+        from semalign.media.videos import Frame
+
+        def needs_moments(facts: Facts) -> bool:
+            return facts.kind == "video" and needs_frames(facts)
+
+        content = read_file(source, needs_frames=needs_moments)
+        if content.facts.kind == "video" or not needs_frames(content.facts):
+            return content, content.frames
+        try:
+            picture = self.sift_.read(source)
+        except UnreadableError as error:
+            return Content(Facts(fault=error.fault)), []
+        if isinstance(source, str) and current_digest(source) != content.facts.digest:
+            return Content(Facts(fault="changed while it was read: run again")), []
+        return content, [Frame(picture, None)]
 
     def width(self) -> int:
         """The number of bins."""
@@ -75,7 +98,7 @@ class VisualWords(ImageEncoder):
 
     def embed(self, pictures: Sequence["Image"]) -> list[Embedding]:
         """The histogram of each picture."""
-        return [self._histogram(self.sift_.shrink(picture)) for picture in pictures]
+        return [self._histogram(picture) for picture in pictures]
 
     def _using(self, sift: DenseSift, codebook: Codebook) -> Self:
         self.sift_ = sift
