@@ -27,9 +27,9 @@ def read_catalogue() -> "list[Item]":
     from semalign.sources.items import Item
 
     def item(record: dict[str, Any]) -> Item:
-        tuples = {name: tuple(value) for name, value in record.items() if isinstance(value, list)}
-        perceptual_hash = bytes.fromhex(record["perceptual_hash"])
-        return Item(**record | tuples | {"perceptual_hash": perceptual_hash})
+        record |= {name: tuple(value) for name, value in record.items() if isinstance(value, list)}
+        record["perceptual_hash"] = bytes.fromhex(record["perceptual_hash"])
+        return Item(**record)
 
     return [item(record) for record in read_json(paths.CATALOGUE)["items"]]
 

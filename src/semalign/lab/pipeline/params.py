@@ -152,7 +152,7 @@ class Params(Settings):
 
 def flat(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Parameters by dotted name, with tuples for lists."""
-    found = {}
+    found: dict[str, Any] = {}
     for key, value in values.items():
         if isinstance(value, dict):
             found |= flat(value, f"{prefix}{key}.")

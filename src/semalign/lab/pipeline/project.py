@@ -103,6 +103,6 @@ def _start_repository(folder: Path) -> None:
     run_tool(folder, sys.executable, "-m", "dvc", "init", "--quiet")
     settings = ["[core]", "    analytics = false", "    check_update = false"]
     template.add_lines(folder / ".dvc/config", settings)
-    files = [*PROJECT_FILES, *template.IGNORED, paths.RELEASE]
+    files = [*PROJECT_FILES, *template.IGNORED, paths.RELEASE.name]
     run_tool(folder, "git", "add", "--", *files)
     run_tool(folder, "git", "commit", "-m", "Start a semalign project", "--", *files)

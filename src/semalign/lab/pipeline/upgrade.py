@@ -43,7 +43,7 @@ def upgrade_project(folder: Path) -> bool:
     template.write_bytes(folder / PACKAGE_INIT, files[PACKAGE_INIT])
 
     if (folder / ".git").exists():  # A queued experiment gets only the files that Git knows.
-        changed = [*found, paths.PARAMS, paths.LOCK, paths.RELEASE]
+        changed = [*found, paths.PARAMS.name, paths.LOCK.name, paths.RELEASE.name]
         run_tool(folder, "git", "update-index", "--add", "--remove", "--", *changed)
     return True
 
