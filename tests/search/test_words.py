@@ -9,10 +9,10 @@ from search.patterns import write_rows
 from tiny import draw_collection
 
 from semalign import Searcher
-from semalign.index import shelf
-from semalign.index.indexing import update_index
-from semalign.search import guesses, words
-from semalign.search.records import Query
+from semalign.index import vectors
+from semalign.index.update import update_index
+from semalign.search import match
+from semalign.search.query import Query
 
 GERMAN = {"circle": "Kreis", "cross": "Kreuz", "bar": "Balken"}
 
@@ -132,7 +132,7 @@ def test_a_shortlist_gives_the_results_of_an_exact_search(drawn, showing, monkey
     captions = {row: GERMAN[drawn[row].shape] for row in range(60)} | {70: "Ottilie"}
     searcher = showing(text=captions)
     exact = searcher.find(Query(query), 5)
-    monkeypatch.setattr(shelf, "EXACT_ROWS", 10)
+    monkeypatch.setattr(vectors, "EXACT_ROWS", 10)
     monkeypatch.setattr(words, "SHORTLIST", 10)
     short = searcher.find(Query(query), 5)
     assert rows_of(short.results) == rows_of(exact.results)

@@ -12,13 +12,15 @@ import numpy as np
 
 from semalign.core.arrays import Array, unit_rows
 from semalign.core.digests import short_digest
-from semalign.encoders.encoder import TextEncoder
+from semalign.encoders.neural import NeuralTextEncoder
 
 PROMPTS = ("{}", "a photo of {}")
 WORD_LIST = Path(__file__).with_name("vocabulary.txt")
+SHIPPED_VECTORS = WORD_LIST.with_suffix(".npz")
+"""Those of the default model, which would take half a minute to encode on a first run."""
 
 
-def word_vectors(encoder: TextEncoder, texts: Sequence[str]) -> Array:
+def word_vectors(encoder: NeuralTextEncoder, texts: Sequence[str]) -> Array:
     """(n, d) the unit mean of each text's vectors under `PROMPTS`. Underscores are spaces."""
     spaced = [" ".join(text.replace("_", " ").split()) or text for text in texts]
     prompted = [prompt.format(text) for text in spaced for prompt in PROMPTS]
@@ -37,12 +39,25 @@ def vocabulary_digest() -> str:
     return short_digest([PROMPTS, vocabulary()])
 
 
-def vocabulary_vectors(encoder: TextEncoder) -> Array:
+def vocabulary_vectors(encoder: NeuralTextEncoder) -> Array:
     """(V, d) the vocabulary's `word_vectors`."""
+    with np.load(SHIPPED_VECTORS) as shipped:
+        if shipped["identity"] == _identity(encoder):
+            return shipped["vectors"].astype(np.float32)
     return word_vectors(encoder, vocabulary())
 
 
-def rival_directions(encoder: TextEncoder) -> Array:
+def ship_vectors(encoder: NeuralTextEncoder) -> None:
+    """Write an encoder's vectors of the vocabulary into the package."""
+    vectors = word_vectors(encoder, vocabulary()).astype(np.float16)
+    np.savez(SHIPPED_VECTORS, identity=_identity(encoder), vectors=vectors)
+
+
+def rival_directions(encoder: NeuralTextEncoder) -> Array:
     """(V, d) the vocabulary's vectors less their mean, since some pictures are near every text."""
     vectors = vocabulary_vectors(encoder)
     return (vectors - vectors.mean(axis=0)).astype(np.float32)
+
+
+def _identity(encoder: NeuralTextEncoder) -> str:
+    return f"{encoder.features(np.zeros((0, 0))).space} {vocabulary_digest()}"

@@ -13,44 +13,45 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semalign.core.arrays import Array, Matrix, sigmoid, squared_norms, unit_rows
-from semalign.relevance.numbers import fitted
+from semalign.core.arrays import Array, sigmoid
+from semalign.relevance.numbers import Fitted
 
+YES, NO, SILENT, UNSEEN = range(4)
+"""What is known of a picture: it holds the words or was liked; it was rejected; it has captions or
+labels, and they lack the words; or nothing."""
+MOST_OBSERVED = {SILENT: 150, UNSEEN: 75}
+"""Only the likeliest of these are observed. The others agree with the model, and teach nothing."""
 MAX_STEPS = 50
 TOLERANCE = 1e-3
 
 
 class Observations(NamedTuple):
-    """What is known of m pictures.
+    """Some pictures' positions, their log odds so far, their targets from 0 to 1, and weights."""
 
-    Attributes:
-        points: (m, d) their unit directions from the collection's mean.
-        log_odds: What the model made of them before.
-        targets: The probability that each shows the words, by what is now known.
-        weights: How much each counts.
-    """
-
-    points: Array
+    positions: Array
     log_odds: Array
     targets: Array
     weights: Array
 
 
-def directions(vectors: Array, centre: Array) -> Array:
-    """Unit vectors from the centre to each picture."""
-    return unit_rows(vectors - centre)
+def observe(log_odds: Array, answers: Array, numbers: Fitted) -> Observations:
+    """Turn what is known of each picture into a target and a weight.
+
+    A picture of which nothing is known has its own probability as its target. Without such
+    anchors, a few examples would lift the whole collection.
+    """
+    order = np.argsort(-log_odds)
+    kinds = (YES, NO, SILENT, UNSEEN)
+    positions = np.concatenate([order[answers[order] == k][: MOST_OBSERVED.get(k)] for k in kinds])
+    answers = answers[positions]
+    targets = np.where(answers == UNSEEN, sigmoid(log_odds[positions]), answers == YES)
+    weights = np.array([1, 1, numbers.silent_weight, numbers.unseen_weight])[answers]
+    return Observations(positions, log_odds[positions], targets, weights)
 
 
-def cosines(vectors: Matrix, centre: Array, points: Array) -> Array:
-    """(n, m) `directions(vectors, centre) @ points.T`, with no dense copy of sparse vectors."""
-    squared_lengths = squared_norms(vectors) - 2 * (vectors @ centre) + centre @ centre
-    lengths = np.sqrt(np.maximum(squared_lengths, 1e-6))
-    return (vectors @ points.T - points @ centre) / lengths[:, None]
-
-
-def kernel(cosine: Array) -> Array:
+def kernel(cosines: Array, numbers: Fitted) -> Array:
     """The covariance of the corrections at two pictures."""
-    return fitted().variance * np.exp(fitted().locality * (cosine - 1))
+    return numbers.variance * np.exp(numbers.locality * (cosines - 1))
 
 
 def most_probable(covariance: Array, observed: Observations) -> Array:
@@ -65,6 +66,7 @@ def most_probable(covariance: Array, observed: Observations) -> Array:
         cross_entropy = np.logaddexp(0, log_odds) - observed.targets * log_odds
         return float(coefficients @ correction / 2 + observed.weights @ cross_entropy)
 
+    identity = np.eye(len(covariance))
     coefficients = np.zeros(len(covariance))
     for _ in range(MAX_STEPS):
         probabilities = sigmoid(observed.log_odds + covariance @ coefficients)
@@ -72,9 +74,7 @@ def most_probable(covariance: Array, observed: Observations) -> Array:
         if np.abs(residuals).max(initial=0) < TOLERANCE:
             break
         curvatures = observed.weights * probabilities * (1 - probabilities)
-        step = np.linalg.solve(
-            np.eye(len(covariance)) + curvatures[:, None] * covariance, residuals
-        )
+        step = np.linalg.solve(identity + curvatures[:, None] * covariance, residuals)
         before = loss(coefficients)
         while loss(coefficients + step) > before:
             step /= 2

@@ -17,42 +17,48 @@ FILE = Path(__file__).with_name("numbers.json")
 CALIBRATED_MODELS = ("google/siglip2-base-patch16-224",)
 """The encoders for which the fitted numbers are known to give true probabilities."""
 
-CAPTION_FLOOR = 0.95
+CAPTION_FLOOR = 0.98
 """An item whose caption or label holds every word is at least this likely, and no other is."""
 TEXT_FLOOR = 0.5
 """The same for printed text and places: "turkey" may or may not mean the country."""
 NAME_FLOOR = 0.45
-"""The same for names of files and folders, which must stay below pictures that are likely."""
+"""The same for the names of files and folders, which must stay below every likely picture."""
 PARTIAL_LIFT = 3.0
-"""Log odds for holding a share of the words, times that share. The picture must show the rest."""
-MARK_PULL = 0.25
-"""Log odds to a standard deviation of likeness to the liked items. The learner alone would make
-nothing of a liked picture that it was already sure of."""
-TEXT_PULL = 1.3
-"""The same for a caption's likeness to the query, so that one three deviations out is likely."""
+"""Log odds for holding some of the words, times their share. The picture must show the rest."""
 BASE_LOG_ODDS = -4.0
 """Of an item about which nothing is known: a typical word fits one picture in fifty."""
-NONE_BELOW = 0.1
-"""A picture gets no suggested label if none is this likely."""
-WORTH_ASKING = 0.3
-"""Review asks about a picture from this probability on."""
 MOMENT_PENALTY = 0.5
 """A video's odds are its best moment's, over this power of the number of moments. Independent
 moments would call for 1, and identical ones for 0."""
+STRAY_SHARE = 0.05
+"""The share of captions that hold a word without showing it, as in "waiting for the bus"."""
+PARAPHRASE_SHARPNESS = 3.0
+"""Of the softmax that picks the vocabulary's words for a name. From 2 to 5 it hardly matters."""
+MARK_PULL = 0.25
+"""Log odds for a standard deviation of likeness to the liked items. The learner alone would make
+nothing of a liked picture that it was already sure of."""
+TEXT_PULL = 1.3
+"""The same for a caption's likeness to the query, so that one three deviations out is likely."""
+NONE_BELOW = 0.1
+"""A picture gets no suggested label if none is this likely."""
+WORTH_ASKING = 0.3
+"""Review asks about a picture from this probability on, since a "no" costs only a key press."""
 
 
 @dataclass(frozen=True)
 class Network:
-    """Log odds from a few features. With one layer it is a logistic regression."""
+    """Log odds from a few features x: `x · linear + tanh(x hidden + biases) · output + offset`."""
 
-    weights: list[Array]
-    biases: list[Array]
+    linear: Array
+    hidden: Array
+    biases: Array
+    output: Array
+    offset: Array
 
     def __call__(self, features: Array) -> Array:
-        """(n,) from (n, features), through hidden layers of tanh units."""
-        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            features = np.tanh(features @ weights + biases)
-        return (features @ self.weights[-1] + self.biases[-1])[:, 0]
+        """The log odds for a vector of features, or for each row of a matrix."""
+        units = np.tanh(features @ self.hidden + self.biases)
+        return features @ self.linear + units @ self.output + self.offset
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,8 @@ class Fitted:
         alike: That a picture belongs with those that hold the words.
         known: That the encoder understands the words as the user means them.
         variance, locality: Of the learner's kernel.
-        silence: The log likelihood ratio of a caption that does not hold the words.
+        silent_weight: What a caption or label without the words counts for, as a "no".
+        unseen_weight: What a picture with neither counts for, in staying as it was.
     """
 
     shows: Network
@@ -74,7 +81,8 @@ class Fitted:
     known: Network
     variance: float
     locality: float
-    silence: float
+    silent_weight: float
+    unseen_weight: float
 
 
 @cache
@@ -83,5 +91,5 @@ def fitted() -> Fitted:
     stored = json.loads(FILE.read_text(encoding="utf-8"))
     for name, value in stored.items():
         if isinstance(value, dict):
-            stored[name] = Network(**{key: list(map(np.array, value[key])) for key in value})
+            stored[name] = Network(**{part: np.array(values) for part, values in value.items()})
     return Fitted(**stored)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -101,6 +102,7 @@ class TextMatch:
         """For each row, how many of the words its captions and labels hold."""
         return sum((levels == DESCRIBED for levels in self._levels), np.uint8(0))
 
+    @cached_property
     def closeness(self) -> dict[int, float]:
         """If few rows hold every word: how nearly the best text of each is the query, up to 9."""
         rows = np.flatnonzero((self.complete > NOWHERE) & self.narrowed)

@@ -2,29 +2,26 @@
 
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache, partial
-from typing import NamedTuple
 
 import numpy as np
 
-from semalign.core.arrays import Array, blocks, dense, sigmoid
+from semalign.core.arrays import Array, blocks, dense
 from semalign.core.features import Modality
 from semalign.core.ranking import top_k
 from semalign.index.index import Index
 from semalign.index.vectors import SHORTLIST
 from semalign.relevance.model import Relevance
-from semalign.relevance.numbers import CAPTION_FLOOR, MARK_PULL, PARTIAL_LIFT, TEXT_PULL
-from semalign.relevance.prior import Pictures
+from semalign.relevance.numbers import CAPTION_FLOOR, MARK_PULL, NAME_FLOOR
 from semalign.relevance.stopping import match_threshold
-from semalign.search.fulltext import COLUMN, DESCRIBED, EVIDENCE, NOWHERE, TextMatch
+from semalign.search.fulltext import COLUMN, EVIDENCE, NOWHERE, TextMatch
 from semalign.search.judge import Judge, is_calibrated
 from semalign.search.query import EncodedQuery
 from semalign.search.ranker import Ranking, Reason
+from semalign.search.words import Verdicts, Words
 
 BLOCK = 2048
 SHORTLIST_FACTOR = 4
 """Of a large collection, so many items are scored for each result, and `SHORTLIST` at least."""
-RULED_OUT = 1e-6
-"""What is left of the probability of an item that lacks a number which narrows the search."""
 
 
 class MatchRanker:
@@ -62,200 +59,105 @@ class MatchRanker:
         return self._search(query).ranking(k)
 
     def matching(self, query: EncodedQuery) -> Ranking:
-        """All the likely matches."""
+        """All the likely matches. The shortlist grows until it has room for them."""
         search = self._search(query)
-        k = 1
-        while True:
+        k = SHORTLIST // SHORTLIST_FACTOR
+        ranking = search.ranking(k)
+        while ranking.matches and ranking.matches > k:
+            k = ranking.matches + k
             ranking = search.ranking(k)
-            if (ranking.matches or 0) <= k:
-                return ranking.take(slice(ranking.matches))
-            k = 2 * (ranking.matches or 0)
+        return ranking.take(slice(ranking.matches))
 
     def _search(self, query: EncodedQuery) -> "_Search":
         avoided = [self._words(text, query.target) for text in query.exclude]
         return _Search(query, self._words(query.text, query.target), avoided)
 
-    def _look_up(self, text: str, target: Modality) -> "Words":
+    def _look_up(self, text: str, target: Modality) -> Words:
         return Words(self.judge(target), text, target)
 
 
-class Verdicts(NamedTuple):
-    """For some rows: their probabilities, those by the pictures alone, and their best parts."""
-
-    rows: Array
-    probabilities: Array
-    by_picture: Array
-    boxes: Array
-    times: Array
-
-
-class Words:
-    """Some words, with where they stand in an index's texts and what that teaches the model."""
-
-    def __init__(self, judge: Judge, text: str, target: Modality) -> None:
-        self.judge = judge
-        self.text = TextMatch(judge.index.catalogue, text)
-        self.holders = self._holders() if target == "image" else np.zeros(0, int)
-        self.expected = judge.expecting(self.text.visible, self.holders)
-        encoder = judge.index.encoders.text
-        if target == "text" and len(judge.centre) and encoder and encoder.knows(self.text.visible):
-            [vector] = dense(encoder.transform([self.text.visible]).euclidean())
-            self.expected = self.expected.pulled(vector, TEXT_PULL)
-
-    @cached_property
-    def relevance(self) -> Relevance:
-        """The model of these words, with no marks."""
-        return self.judge.taught(self.expected, self.holders, self.silent)
-
-    @cached_property
-    def silent(self) -> Array:
-        """The pictures whose texts might have held the words. A label is silent on "sleeping"
-        only if some label holds that."""
-        catalogue = self.judge.index.catalogue
-        in_labels = np.isin(self.holders, catalogue.labelled()).any()
-        in_captions = np.isin(self.holders, catalogue.captioned()).any()
-        is_silent = np.zeros(len(catalogue), bool)
-        is_silent[catalogue.labelled()] |= in_labels
-        is_silent[catalogue.captioned()] |= in_captions
-        return np.flatnonzero(is_silent & self.judge.vectors.present)
-
-    def verdicts(self, relevance: Relevance, rows: Array, pictures: Pictures) -> Verdicts:
-        """Join what the pictures show with what their texts hold."""
-        boxes = np.full((len(rows), 4), np.nan)
-        times = np.full(len(rows), np.nan)
-        scores = None
-        if relevance.prior:
-            scores = relevance.prior.scores(pictures)
-            times = scores.times
-            boxes = scores.boxes if relevance.trust > 0.5 else boxes
-        log_odds = relevance.log_odds(pictures, scores)
-        scale = CAPTION_FLOOR * relevance.presence
-        by_picture = scale * sigmoid(log_odds)
-
-        floors, ceilings = np.array([(e.floor, e.ceiling) for e in EVIDENCE])[
-            self.text.level(rows)
-        ].T
-        share = self.text.share(rows)
-        by_some_words = np.minimum(scale * sigmoid(log_odds + PARTIAL_LIFT * share), ceilings)
-        by_all_words = floors + (ceilings - floors) * self._order(relevance, rows, log_odds)
-        probabilities = np.maximum(by_picture, np.where(share == 1, by_all_words, by_some_words))
-        probabilities[~self.text.narrowed[rows]] *= RULED_OUT
-        return Verdicts(rows, probabilities, by_picture, boxes, times)
-
-    @cached_property
-    def _closeness(self) -> dict[int, float]:
-        return self.text.closeness()
-
-    def _order(self, relevance: Relevance, rows: Array, log_odds: Array) -> Array:
-        """From 0 to 1, the order among items that hold every word: titles first, then pictures.
-
-        A model that was learned from these very items cannot tell them apart, so it breaks ties.
-        """
-        closeness = np.array([self._closeness.get(row, 0) for row in rows.tolist()])
-        weight = max(relevance.trust if relevance.prior else 0, relevance.pull is not None, 0.01)
-        return sigmoid((closeness + weight * log_odds) / 4)
-
-    def _holders(self) -> Array:
-        """The pictures whose captions and labels hold every word.
-
-        Without a joint encoder there is nothing else to go by, so those that hold the most do.
-        """
-        present = self.judge.vectors.present
-        if self.judge.reads_words:
-            return np.flatnonzero((self.text.complete == DESCRIBED) & present)
-        counts = self.text.described() * present
-        return np.flatnonzero(counts == max(counts.max(), 1))
-
-
 class _Search:
-    """One query. Its model and its threshold come from the whole collection, whatever the filter."""
+    """One query. Its model and threshold come from the whole collection, whatever the filter."""
 
     def __init__(self, query: EncodedQuery, wanted: Words, avoided: list[Words]) -> None:
-        self.query = query
-        self.wanted = wanted
-        self.avoided = avoided
-        self.judge = wanted.judge
-        self.relevance = self._marked()
-        self.overall = self._verdicts(self._candidates(None, SHORTLIST))
+        self._query = query
+        self._wanted = wanted
+        self._avoided = avoided
+        self._judge = wanted.judge
+        self._relevance = self._marked()
+        self._unfiltered = self._verdicts(self._candidates(SHORTLIST))
 
     def ranking(self, k: int) -> Ranking:
-        allowed = self.query.allowed
-        if not self._has_order:
-            allowed = allowed & self.wanted.text.any_word
-        size = max(SHORTLIST, SHORTLIST_FACTOR * k)
-        scored = self.overall
-        if len(scored.rows) < len(self.judge.rows):
-            is_narrowed = np.count_nonzero(allowed) < len(self.judge.rows) - SHORTLIST // 2
-            more = self._candidates(allowed if is_narrowed else None, size)
-            scored = _joined([scored, self._verdicts(np.setdiff1d(more, scored.rows))])
-        scored = _taken(scored, np.argsort(scored.rows))
-        scored = _taken(scored, allowed[scored.rows])
-        best = _taken(scored, top_k(scored.probabilities, k))
-        share = self.wanted.text.share(best.rows)
+        allowed = self._query.allowed
+        if self._is_by_text_alone:
+            allowed = allowed & self._wanted.text.any_word
+        scored = self._scored(allowed, max(SHORTLIST, SHORTLIST_FACTOR * k))
+        best = scored.take(top_k(scored.probabilities, k))
+        share = self._wanted.text.share(best.rows)
         ranking = Ranking(best.rows, best.probabilities, best.by_picture, share)
-        if not self.query.text:
+        if not self._query.text:
             return ranking
         probabilities, counts = self._with_the_rest(scored, allowed)
+        has_percentages = self._query.target == "image" and is_calibrated(self._judge.index)
         return replace(
             ranking,
-            probability=best.probabilities if self._is_calibrated else None,
-            reasons=self._reasons(best),
+            probability=best.probabilities if has_percentages else None,
+            reasons=self._reasons(best, share),
             matches=round(counts[probabilities > self._threshold].sum()),
             boxes=best.boxes,
             times=best.times,
         )
 
-    @cached_property
-    def _has_order(self) -> bool:
-        """Whether there is more to go by than the words that the items hold."""
-        model = self.relevance
-        learned = (model.prior, model.pull, model.points)
-        return not self.query.text or any(part is not None for part in learned)
+    def _marked(self) -> Relevance:
+        """The words' model, with the liked and unliked examples."""
+        query = self._query
+        judge = self._judge
+        has_marks = len(query.liked) or len(query.like_rows) or len(query.unlike_rows)
+        if not (has_marks and len(judge.background.centre)):
+            return self._wanted.relevance
+        if query.target == "image":
+            liked = query.liked
+            crossed = [query.liked_texts, query.unliked_texts]
+        else:
+            liked = query.liked_texts
+            crossed = [query.liked, query.unliked]
+
+        relevance = self._wanted.expected
+        # An example of the other modality has no place among the items, but it has a direction.
+        for examples, slope in zip(crossed, (MARK_PULL, -MARK_PULL), strict=True):
+            if len(examples) and examples.shares_space_with(judge.vectors.shape):
+                relevance = relevance.pulled(examples.values.mean(axis=0), slope)
+        pictures = judge.outside(dense(liked.euclidean())) if len(liked) else None
+        if pictures and not query.text:
+            relevance = relevance.held_by(pictures, judge.sample)
+        elif pictures:
+            toward = pictures.vectors.mean(axis=0) - judge.background.centre
+            relevance = relevance.pulled(toward, MARK_PULL)
+        rejected = query.unlike_rows[judge.vectors.present[query.unlike_rows]]
+        wanted = self._wanted
+        return judge.taught(relevance, wanted.holders, wanted.described, rejected, pictures)
 
     @cached_property
-    def _is_calibrated(self) -> bool:
-        return self.query.target == "image" and is_calibrated(self.judge.index)
+    def _is_by_text_alone(self) -> bool:
+        """Whether the model makes nothing of the words, so that only those who hold one count."""
+        model = self._relevance
+        is_blind = all(term is None for term in (model.prior, model.pull, model.points))
+        return is_blind and bool(self._query.text)
 
     @cached_property
     def _threshold(self) -> float:
-        """If probably no picture shows the words, only an item's own texts can make a match."""
-        threshold = match_threshold(*self._with_the_rest(self.overall, self.judge.vectors.present))
-        if not self._has_order:
-            return max(threshold, EVIDENCE[1].floor)
-        presence = self.relevance.presence
+        """If probably no picture shows the words, only an item's own texts can make it a match."""
+        if self._is_by_text_alone:
+            return NAME_FLOOR / 2
+        everything = self._judge.vectors.present
+        threshold = match_threshold(*self._with_the_rest(self._unfiltered, everything))
+        presence = self._relevance.presence()
         return threshold if presence >= 0.5 else max(threshold, CAPTION_FLOOR * presence)
-
-    def _marked(self) -> Relevance:
-        """The words' model, with the liked and unliked examples."""
-        query = self.query
-        judge = self.judge
-        if (
-            not len(judge.centre)
-            or query.modalities == ["text"]
-            and not (len(query.like_rows) + len(query.unlike_rows))
-        ):
-            return self.wanted.relevance
-        liked, crossed = query.liked, [query.liked_texts, query.unliked_texts]
-        if query.target == "text":
-            liked, crossed = query.liked_texts, [query.liked, query.unliked]
-        relevance = self.wanted.expected
-        # An example of the other modality has no place among the items, but it has a direction.
-        for examples, sign in zip(crossed, (1, -1), strict=True):
-            if len(examples) and examples.shares_space_with(judge.vectors.shape):
-                relevance = relevance.pulled(dense(examples.values).mean(axis=0), sign * MARK_PULL)
-        examples = []
-        if len(liked):
-            vectors = dense(liked.euclidean())
-            relevance = relevance.pulled(vectors.mean(axis=0) - judge.centre, MARK_PULL)
-            examples = [judge.outside(vectors)]
-        rejected = query.unlike_rows[judge.vectors.present[query.unlike_rows]]
-        holders = np.setdiff1d(self.wanted.holders, rejected)
-        return judge.taught(relevance, holders, self.wanted.silent, examples, rejected)
 
     @cached_property
     def _tiers(self) -> list[Array]:
-        """Masks of the rows that their texts put ahead, which must not be lost in a shortlist."""
-        text = self.wanted.text
+        """Masks that part the rows by how far their texts put them ahead. The last is the rest."""
+        text = self._wanted.text
         sure = text.complete >= COLUMN
         complete = text.complete > NOWHERE
         tiers = [sure, complete & ~sure, text.any_word & ~complete, ~text.any_word]
@@ -263,30 +165,40 @@ class _Search:
             tiers = [*(tier & text.narrowed for tier in tiers), ~text.narrowed]
         return [tier for tier in tiers if tier.any()]
 
-    def _candidates(self, allowed: Array | None, size: int) -> Array:
-        """The rows to score: the best of each tier by their whole vectors."""
-        found = []
-        for direction in self.relevance.directions():
-            found.append(self.judge.shortlist(direction, size, allowed))
-            for tier in self._tiers[:-1]:
-                among = tier if allowed is None else tier & allowed
-                found.append(self.judge.shortlist(direction, size, among))
-        return np.unique(np.concatenate(found))
+    def _candidates(self, size: int, allowed: Array | None = None) -> Array:
+        """The rows to score: the best by their whole vectors, of all and of each leading tier."""
+        masks = [tier if allowed is None else tier & allowed for tier in self._tiers[:-1]]
+        shortlists = [
+            self._judge.shortlist(direction, size, mask)
+            for direction in self._relevance.directions()
+            for mask in (allowed, *masks)
+        ]
+        return np.unique(np.concatenate(shortlists))
+
+    def _scored(self, allowed: Array, size: int) -> Verdicts:
+        """The allowed candidates, by row. Those that were scored already are not scored again."""
+        scored = self._unfiltered
+        left_out = len(self._judge.rows) - np.count_nonzero(allowed)
+        if len(scored.rows) < len(self._judge.rows) and (size > SHORTLIST or left_out):
+            more = np.setdiff1d(self._candidates(size, allowed), scored.rows)
+            scored = Verdicts.joined([scored, self._verdicts(more)])
+            scored = scored.take(np.argsort(scored.rows))
+        return scored.take(allowed[scored.rows])
 
     def _verdicts(self, rows: Array) -> Verdicts:
-        pieces = [rows[block] for block in blocks(len(rows), BLOCK)]
-        return _joined([self._judged(piece, self.judge.pictures(piece)) for piece in pieces])
-
-    def _judged(self, rows: Array, pictures: Pictures) -> Verdicts:
-        verdicts = self.wanted.verdicts(self.relevance, rows, pictures)
-        for words in self.avoided:
-            lacks = 1 - words.verdicts(words.relevance, rows, pictures).probabilities
-            verdicts = verdicts._replace(probabilities=verdicts.probabilities * lacks)
-        return verdicts
+        pieces = []
+        for block in blocks(len(rows), BLOCK):
+            pictures = self._judge.pictures(rows[block])
+            verdicts = self._wanted.verdicts(self._relevance, rows[block], pictures)
+            for words in self._avoided:
+                lacks = 1 - words.verdicts(words.relevance, rows[block], pictures).probabilities
+                verdicts = verdicts._replace(probabilities=verdicts.probabilities * lacks)
+            pieces.append(verdicts)
+        return Verdicts.joined(pieces)
 
     @cached_property
     def _sample(self) -> Verdicts:
-        return self._judged(self.judge.sample_rows, self.judge.sample)
+        return self._verdicts(self._judge.sample_rows)
 
     def _with_the_rest(self, scored: Verdicts, among: Array) -> tuple[Array, Array]:
         """Probabilities with counts, where the sample stands for the rows that were not scored."""
@@ -296,31 +208,21 @@ class _Search:
         unscored[scored.rows] = False
         for tier in self._tiers if unscored.any() else ():
             rest = unscored & tier
-            stand_ins = self._sample.probabilities[rest[self.judge.sample_rows]]
+            stand_ins = self._sample.probabilities[rest[self._sample.rows]]
             probabilities.append(stand_ins)
             counts.append(np.full(len(stand_ins), np.count_nonzero(rest) / max(len(stand_ins), 1)))
         return np.concatenate(probabilities), np.concatenate(counts)
 
-    def _reasons(self, best: Verdicts) -> list[Reason]:
-        text = self.wanted.text
+    def _reasons(self, best: Verdicts, shares: Array) -> list[Reason]:
+        levels = self._wanted.text.level(best.rows)
+        looks_right = best.by_encoder * self._relevance.presence() > self._threshold
         reasons: list[Reason] = []
-        for level, share, by_picture in zip(
-            text.level(best.rows), text.share(best.rows), best.by_picture, strict=True
-        ):
-            evidence = EVIDENCE[level]
-            looks_right = by_picture > min(self._threshold, 0.5) and self.relevance.prior
-            if share <= 0.5:
+        for level, share, is_seen in zip(levels, shares, looks_right, strict=True):
+            by_text = EVIDENCE[level].reason
+            if share <= 0.5 and not self._is_by_text_alone:
                 reasons.append("picture")
-            elif not looks_right or evidence.reason in ("text", "place"):
-                reasons.append(evidence.reason)
+            elif not is_seen or by_text in ("text", "place"):
+                reasons.append(by_text)
             else:
-                reasons.append("both" if share == 1 and level >= COLUMN else "picture")
+                reasons.append("both" if share == 1 and by_text == "caption" else "picture")
         return reasons
-
-
-def _joined(pieces: list[Verdicts]) -> Verdicts:
-    return Verdicts(*map(np.concatenate, zip(*pieces, strict=True)))
-
-
-def _taken(verdicts: Verdicts, positions: Array) -> Verdicts:
-    return Verdicts(*(values[positions] for values in verdicts))

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from semalign.core.arrays import Array, sigmoid
-from semalign.core.ranking import top_k
 from semalign.index.index import Index
 from semalign.index.vectors import SHORTLIST
 from semalign.media.likeness import copy_groups
 from semalign.relevance.numbers import CAPTION_FLOOR, WORTH_ASKING
 from semalign.search.duplicates import picture_file
 from semalign.search.editing import labels_out_of_review
-from semalign.search.suggestions import NO_ROWS, Labels
+from semalign.search.judge import NO_ROWS
+from semalign.search.suggestions import Labels
 
 LABELS_AT_ONCE = 8
 """The most labels that one request learns, which bounds its time."""
@@ -96,9 +96,9 @@ def _likely_pictures(labels: Labels, name: str) -> tuple[Array, Array]:
     is_open[labels.rejected.get(name, NO_ROWS)] = False
     found = [judge.shortlist(way, SHORTLIST // 2, is_open) for way in relevance.directions()]
     rows = np.unique(np.concatenate(found))
-    scale = CAPTION_FLOOR * relevance.presence
+    scale = CAPTION_FLOOR * relevance.presence()
     probabilities = scale * sigmoid(relevance.log_odds(judge.pictures(rows)))
-    best = top_k(probabilities, np.count_nonzero(probabilities >= WORTH_ASKING))
+    best = np.argsort(-probabilities)[: np.count_nonzero(probabilities >= WORTH_ASKING)]
     return rows[best], probabilities[best]
 
 

@@ -14,14 +14,13 @@ from semalign.relevance.competition import competing
 from semalign.relevance.model import Relevance
 from semalign.relevance.numbers import NONE_BELOW
 from semalign.search.editing import rejected_labels
-from semalign.search.judge import Judge
+from semalign.search.judge import NO_ROWS, Judge
 from semalign.search.spelling import as_in_use, checked_label
 from semalign.search.trained import trained_model
 from semalign.sources.dataset import MAX_CLASSES
 
 NONE = "none of these"
 BLOCK = 512
-NO_ROWS = np.zeros(0, int)
 
 
 class Suggestion(NamedTuple):
@@ -71,7 +70,7 @@ class Labels:
         holders = self.holders.get(label, NO_ROWS)
         rejected = np.setdiff1d(self.rejected.get(label, NO_ROWS), holders)
         expected = self.judge.expecting(as_words(label), holders)
-        return self.judge.taught(expected, holders, self.labelled, rejected=rejected)
+        return self.judge.taught(expected, holders, self.labelled, rejected)
 
 
 def checked_classes(names: Sequence[str]) -> list[str]:

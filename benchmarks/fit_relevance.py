@@ -1,0 +1,333 @@
+"""`python -m benchmarks.fit_relevance DATA`: fit the numbers in semalign/relevance/numbers.json.
+
+They maximise the likelihood of what the fitting pictures of `benchmarks.pictures` show. Each query
+is put to several collections: all those pictures, a few of them, only those that show it, and none
+that do. Words from captions make a fifth of the weight, and since captions leave much unsaid, their
+silence counts for a fraction of a "no". This also writes the vocabulary's shipped vectors.
+"""
+
+import argparse
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from string import ascii_lowercase
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from benchmarks.networks import Rows, cross_entropy, fit_network
+from benchmarks.pictures import LACKS, SHOWS, UNCLEAR, PictureSet, coco, groceries, pascal
+from semalign.core.arrays import Array, sigmoid
+from semalign.core.parts import Parts
+from semalign.encoders.pretrained import pretrained_encoders
+from semalign.index.terms import terms, words
+from semalign.index.vector_table import score_rivals
+from semalign.index.vocabulary import (
+    rival_directions,
+    ship_vectors,
+    vocabulary_vectors,
+    word_vectors,
+)
+from semalign.relevance import numbers
+from semalign.relevance.learner import SILENT, UNSEEN, YES, kernel, most_probable, observe
+from semalign.relevance.likeness import Likeness
+from semalign.relevance.model import trust_features
+from semalign.relevance.numbers import Network, fitted
+from semalign.relevance.pictures import Background, Pictures
+from semalign.relevance.prior import CONTENDERS, Prior
+from semalign.search.scoring import caption_queries
+
+UNSAID = 0.3
+"""The weight of a "no" that only rests on the silence of a picture's captions."""
+PRESENT_ODDS = 2.5
+"""People search more often for what they have than for what they lack."""
+WITHOUT_REGIONS = 0.3
+"""The weight of each collection again, as an index without regions or a video would have it."""
+COMMONEST = 60
+"""A query that more pictures show counts as if this many did, or "person" would decide it all."""
+NAMES = (
+    "rex", "anna", "biscuit", "pepper", "luna", "max", "oliver", "daisy", "ginger", "group b",
+    "keep", "project x", "favourites", "shadow", "tiger", "peanut", "bella", "charlie", "nimbus",
+)  # fmt: skip
+
+random = np.random.default_rng(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Queries on some fitting pictures, each with its truth, and their share of the likelihood."""
+
+    source: PictureSet
+    pictures: Pictures
+    queries: dict[str, Array]
+    weight: float
+    no_weight: float = 1
+
+    def weights(self, truth: Array) -> Array:
+        """Of each picture, in one query's likelihood."""
+        cap = min(1, COMMONEST / max(np.sum(truth == SHOWS), 1))
+        return cap * np.select([truth == SHOWS, truth == LACKS], [1, self.no_weight])
+
+    @cached_property
+    def caption_terms(self) -> list[set[str]]:
+        """Of each picture."""
+        return [set(terms(" ".join(captions))) for captions in self.source.captions]
+
+    def share_held(self, text: str) -> Array:
+        """The share of a text's words that each picture's captions hold."""
+        held = [[not found.isdisjoint(w) for w in words(text)] for found in self.caption_terms]
+        return np.mean(held, axis=1)
+
+
+class Lesson(NamedTuple):
+    """One query on a collection of which some pictures are described, and the others are scored."""
+
+    prior: Array
+    likeness_features: Array
+    trust_features: Array
+    cosines: Array
+    answers: Array
+    truth: Array
+    weights: Array
+
+
+class Fitter:
+    """The encoded fitting pictures and queries."""
+
+    def __init__(self, data: Path) -> None:
+        self.image, self.text = pretrained_encoders()
+        self.vocabulary = vocabulary_vectors(self.text)
+        self.objects = [self._task(coco(data), 0.5), self._task(pascal(data), 0.2)]
+        self.products = self._task(groceries(data), 0.12)
+        self.words = [_caption_words(task, 0.04) for task in self.objects]
+        self.sentences = [_sentences(task, 0.05) for task in self.objects]
+        self.tasks = [*self.objects, self.products, *self.words, *self.sentences]
+        self.nonsense = _nonsense()
+        texts = [*NAMES, *self.nonsense, *(text for task in self.tasks for text in task.queries)]
+        self.vectors = dict(zip(texts, word_vectors(self.text, texts), strict=True))
+
+    def prior_rows(self) -> tuple[list[Rows], list[Rows]]:
+        """What the networks `shows` and `present` are fitted to."""
+        shows = []
+        present = []
+        for task in self.tasks:
+            for text, truth in task.queries.items():
+                for rows, share in _collections(task, truth):
+                    is_present = SHOWS in truth[rows]
+                    for prior, pictures, part in self._priors(text, task.pictures, rows):
+                        weight = share * part * task.weight / len(task.queries)
+                        odds = PRESENT_ODDS if is_present else 1
+                        present.append(Rows.one(prior.presence_features, is_present, odds * weight))
+                        if is_present:
+                            features = prior.features(prior.scores(pictures()))
+                            found = Rows(features, truth[rows], weight * task.weights(truth[rows]))
+                            shows.append(found.thinned(features[:, 0] + features[:, 2], random))
+        for task in (*self.objects, self.products):
+            for text in self.nonsense:
+                for rows, share in _collections(task, np.full(len(task.pictures), LACKS)):
+                    for prior, _, part in self._priors(text, task.pictures, rows):
+                        weight = 0.05 * share * part / len(self.nonsense)
+                        present.append(Rows.one(prior.presence_features, False, weight))
+        return shows, present
+
+    def lessons(self) -> Iterator[Lesson]:
+        """Labels, names that mean nothing or something else, stray captions, and true captions."""
+        for task, count in ((self.objects[1], 60), (self.products, 40)):
+            classes = task.source.classes
+            for kind in random.choice(np.unique(classes), count):
+                size = random.choice([1, 2, 3, 3, 5])
+                holders = random.permutation(np.flatnonzero(classes == kind))[:size]
+                others = random.permutation(np.flatnonzero(classes != kind))
+                silent = others[: size * random.choice([0, 0, 4, 40])]
+                truth = task.queries[kind]
+                yield self._lesson(task, kind, truth, holders, silent)
+                yield self._lesson(task, random.choice(NAMES), truth, holders, silent)
+                if size > 1 and truth[others[0]] == LACKS:
+                    yield self._lesson(task, classes[others[0]], truth, holders, silent)
+        for task in self.objects:
+            for text in random.choice(list(task.queries), 25):
+                stray, *silent = random.choice(np.flatnonzero(task.queries[text] == LACKS), 5, False)
+                yield self._lesson(task, text, task.queries[text], np.array([stray]), silent)
+        for task, count in zip((*self.objects, *self.words), (50, 20, 40, 110), strict=True):
+            for text in random.choice(list(task.queries), count):
+                described = random.permutation(len(task.pictures))[: random.choice([20, 100, 500])]
+                holders = described[task.share_held(text)[described] == 1][:100]
+                if len(holders):
+                    yield self._lesson(task, text, task.queries[text], holders, described, False)
+
+    def _task(self, source: PictureSet, weight: float) -> Task:
+        source = source.only(source.is_for_fitting)
+        read = {file.path: file.embedding for file in self.image.read(source.paths.tolist())}
+        features = self.image.features(np.array([read[path].vector for path in source.paths]))
+        parts = Parts.joined([read[path].parts for path in source.paths])
+        rivals = score_rivals(features, parts, rival_directions(self.text))
+        queries = {name: truth for name, truth in source.truth.items() if SHOWS in truth}
+        return Task(source, Pictures(features.values, parts, *rivals), queries, weight)
+
+    def _priors(self, text: str, pictures: Pictures, rows: Array) -> Iterator[tuple]:
+        """The prior on some pictures, with their regions and without."""
+        background = Background(pictures.vectors[rows], self.vocabulary)
+        best = rows[np.argsort(background.sample @ -background.direction(self.vectors[text]))]
+        bare = replace(pictures, parts=Parts.none(len(pictures)))
+        for seen, weight in ((pictures, 1), (bare, WITHOUT_REGIONS)):
+            prior = Prior(self.vectors[text], background, seen[best[:CONTENDERS]])
+            yield prior, lambda seen=seen: seen[rows], weight
+
+    def _lesson(
+        self, task: Task, text: str, truth: Array, holders: Array, silent: Array, may_shrink=True
+    ) -> Lesson:
+        answers = np.full(len(truth), UNSEEN)
+        answers[silent] = SILENT
+        answers[holders] = YES
+        rows = np.arange(len(truth))
+        if may_shrink and random.random() < 0.3:
+            alike = random.permutation(np.flatnonzero(truth == SHOWS))[: random.integers(3, 15)]
+            rows = np.unique([*holders, *alike, *random.choice(rows, random.choice([15, 60]))])
+        prior, pictures, _ = next(self._priors(text, task.pictures, rows))
+        pictures = pictures()
+        held = task.pictures[holders]
+        background = Background(pictures.vectors, self.vocabulary)
+        likeness = Likeness(held.vectors, background)
+        points = background.points(pictures.vectors)
+        return Lesson(
+            prior=prior.log_odds(prior.scores(pictures)),
+            likeness_features=likeness.features(pictures.vectors),
+            trust_features=trust_features(prior, likeness, held, pictures),
+            cosines=points @ points.T,
+            answers=answers[rows],
+            truth=truth[rows],
+            weights=task.weights(truth[rows]) * (answers[rows] == UNSEEN),
+        )
+
+
+def _caption_words(task: Task, weight: float) -> Task:
+    queries = caption_queries(task.source.captions, np.arange(len(task.pictures)), (100, 40))
+    truths = {text: np.where(held, SHOWS, LACKS) for text, held in queries.items()}
+    return Task(task.source, task.pictures, truths, weight, UNSAID)
+
+
+def _sentences(task: Task, weight: float) -> Task:
+    """Whole captions. A picture whose own captions hold half of the words is unclear."""
+    queries = {}
+    for row in np.random.default_rng(0).permutation(len(task.pictures))[:70]:
+        captions = task.source.captions[row]
+        text = (min(captions, key=len) if row % 2 else captions[0]).lower().strip(" .")
+        share = task.share_held(text)
+        queries[text] = np.select([share == 1, share >= 0.5], [SHOWS, UNCLEAR], LACKS)
+    return Task(task.source, task.pictures, queries, weight)
+
+
+def _nonsense() -> list[str]:
+    """Random letters, and random syllables."""
+    syllables = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
+    letters = ["".join(random.choice(list(ascii_lowercase), n)) for n in random.integers(4, 10, 30)]
+    return letters + ["".join(random.choice(syllables, n)) for n in random.integers(3, 5, 20)]
+
+
+def _collections(task: Task, truth: Array) -> Iterator[tuple[Array, float]]:
+    """The rows of several collections to put a query to, each with a weight."""
+    showing = random.permutation(np.flatnonzero(truth == SHOWS))
+    lacking = random.permutation(np.flatnonzero(truth == LACKS))
+    sizes = [random.integers(5, 30), random.integers(30, 200)]
+    if len(showing):
+        yield np.arange(len(truth)), 1
+        for size in sizes:
+            count = int(np.exp(random.uniform(0, np.log(size / 2))))
+            yield np.concatenate([showing[:count], lacking[: size - count]]), 0.4
+    if len(showing) >= 8:
+        yield showing[:25], 0.15
+    if task.no_weight == 1 and len(lacking):
+        yield lacking, 1
+        for size in sizes:
+            yield lacking[:size], 0.3
+        another = task.queries[random.choice(list(task.queries))]
+        all_of_another = lacking[another[lacking] == SHOWS]
+        if len(all_of_another) >= 5:
+            yield all_of_another, 0.15
+
+
+def fit_likeness(lessons: list[Lesson]) -> Network:
+    """The network `alike`, as if there were no prior; and also as if there were no vocabulary."""
+    rows = []
+    for lesson in lessons:
+        features = lesson.likeness_features
+        found = Rows(features, lesson.truth, lesson.weights).thinned(features[:, 0], random)
+        unspoken = found.features * [1, 0, 1, 1, 1, 0, 1]
+        rows += [found, Rows(unspoken, found.targets, 0.1 * found.weights)]
+    return fit_network(rows, units=6, rising=2, penalty=1e-5)
+
+
+def fit_learner(lessons: list[Lesson]) -> None:
+    """Fit `known`, and then the learner's four numbers together with the offset of `known`."""
+    likenesses = [fitted().alike(lesson.likeness_features) for lesson in lessons]
+    features = np.array([[*lesson.trust_features, 1] for lesson in lessons])
+
+    def starts(slopes: Array) -> list[Array]:
+        trusts = sigmoid(features @ slopes)
+        return [t * one.prior + (1 - t) * l for t, one, l in zip(trusts, lessons, likenesses)]
+
+    def loss(log_odds: list[Array]) -> float:
+        pairs = zip(log_odds, lessons, strict=True)
+        return sum(one.weights @ cross_entropy(found, one.truth) for found, one in pairs)
+
+    def settings(logs: Array) -> numbers.Fitted:
+        names = ("variance", "locality", "silent_weight", "unseen_weight")
+        return replace(fitted(), **dict(zip(names, np.exp(logs).tolist(), strict=True)))
+
+    def corrected(slopes: Array, chosen: numbers.Fitted) -> list[Array]:
+        found = []
+        for start, lesson in zip(starts(slopes), lessons, strict=True):
+            observed = observe(start, lesson.answers, chosen)
+            covariance = kernel(lesson.cosines[:, observed.positions], chosen)
+            coefficients = most_probable(covariance[observed.positions].astype(float), observed)
+            found.append(start + covariance @ coefficients)
+        return found
+
+    slopes = minimize(lambda s: loss(starts(s)) + s @ s / 10, np.zeros(features.shape[1])).x
+    offset = np.eye(len(slopes))[-1]
+    search = minimize(
+        lambda x: loss(corrected(slopes + x[0] * offset, settings(x[1:]))),
+        np.array([0.5, *np.log([16, 2, 0.2, 0.1])]),
+        method="COBYQA",
+        options={"maxfev": 30, "initial_tr_radius": 0.5},
+    )
+    slopes += search.x[0] * offset
+    nothing = np.zeros(0)
+    known = Network(slopes[:-1], np.zeros((len(slopes) - 1, 0)), nothing, nothing, slopes[-1])
+    print(f"The learner takes the loss from {loss(starts(slopes)):.0f} to {search.fun:.0f}.")
+    save(replace(settings(search.x[1:]), known=known))
+
+
+def save(fit: numbers.Fitted) -> None:
+    """Write the numbers, a line for each array, and have the model use them from now on."""
+    lines = []
+    for name, value in asdict(fit).items():
+        if isinstance(value, dict):
+            parts = [f'    "{part}": {np.round(array, 4).tolist()}' for part, array in value.items()]
+            lines.append(f'  "{name}": {{\n' + ",\n".join(parts) + "\n  }")
+        else:
+            lines.append(f'  "{name}": {json.dumps(round(value, 3))}')
+    numbers.FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    fitted.cache_clear()
+
+
+def main() -> None:
+    """Fit each part on top of those before it."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    ship_vectors(pretrained_encoders()[1])
+    fitter = Fitter(data)
+    shows, present = fitter.prior_rows()
+    save(replace(fitted(), shows=fit_network(shows, units=10, rising=4, penalty=1e-5)))
+    save(replace(fitted(), present=fit_network(present, units=6, rising=0, penalty=2e-3)))
+    lessons = list(fitter.lessons())
+    save(replace(fitted(), alike=fit_likeness(lessons)))
+    fit_learner(lessons)
+
+
+if __name__ == "__main__":
+    main()
