@@ -39,6 +39,12 @@ MARK_PULL = 0.25
 nothing of a liked picture that it was already sure of."""
 TEXT_PULL = 1.3
 """The same for a caption's likeness to the query, so that one three deviations out is likely."""
+RIVAL_CORRELATIONS = 0.2, 0.5
+"""Two labels go from independent to exclusive as the size of the correlation of their log odds
+goes through this range. Kinds of apple lie above it, and a dog and a sofa below."""
+CLUSTER_PULL = 15.0
+"""Between rival labels, log odds for the cosine with each one's likely pictures. Suggestions for
+the groceries' training pictures improve up to here."""
 NONE_BELOW = 0.1
 """A picture gets no suggested label if none is this likely."""
 WORTH_ASKING = 0.3

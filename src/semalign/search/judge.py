@@ -30,6 +30,11 @@ def is_calibrated(index: Index) -> bool:
     return index.encoders.is_joint and index.encoders.needed("text").model in CALIBRATED_MODELS
 
 
+def some_rows(rows: Array, limit: int) -> Array:
+    """At most `limit` of the rows, and always the same ones."""
+    return np.sort(np.random.default_rng(0).choice(rows, min(limit, len(rows)), replace=False))
+
+
 class Judge:
     """Learns any words when they are asked for, so an edit to the index costs only a new judge.
 
@@ -45,7 +50,7 @@ class Judge:
         self.index = index
         self.vectors = index.vectors(target)
         self.rows = np.flatnonzero(self.vectors.present)
-        self.sample_rows = _some(self.rows, SAMPLE)
+        self.sample_rows = some_rows(self.rows, SAMPLE)
         self.reads_words = target == "image" and index.encoders.is_joint
         self._word_vectors: dict[str, Array] = {}
         self._best_of_all = lru_cache(32)(self._scan_all)
@@ -92,7 +97,7 @@ class Judge:
         relevance = Relevance(self.background, self._prior(text))
         if not len(holders):
             return relevance
-        return relevance.held_by(self.pictures(_some(holders, EXAMPLES)), self.sample)
+        return relevance.held_by(self.pictures(some_rows(holders, EXAMPLES)), self.sample)
 
     def taught(
         self,
@@ -116,9 +121,9 @@ class Judge:
         answers[rejected] = NO
         rows = np.concatenate(
             [
-                _some(np.flatnonzero(answers == YES), EXAMPLES),
-                _some(rejected, EXAMPLES),
-                _some(np.flatnonzero(answers == SILENT), SAMPLE),
+                some_rows(np.flatnonzero(answers == YES), EXAMPLES),
+                some_rows(rejected, EXAMPLES),
+                some_rows(np.flatnonzero(answers == SILENT), SAMPLE),
                 self.sample_rows[answers[self.sample_rows] == UNSEEN],
             ]
         )
@@ -153,8 +158,3 @@ class Judge:
         if len(rows) <= k:
             return rows
         return np.sort(rows[top_k(self.vectors.features(rows).euclidean() @ direction, k)])
-
-
-def _some(rows: Array, limit: int) -> Array:
-    """At most `limit` of the rows, and always the same ones."""
-    return np.sort(np.random.default_rng(0).choice(rows, min(limit, len(rows)), replace=False))

@@ -81,8 +81,7 @@ class Review:
 
 
 def _answers(labels: Labels, name: str) -> tuple[bytes, bytes]:
-    rejected = np.sort(labels.rejected.get(name, NO_ROWS))
-    return labels.holders.get(name, NO_ROWS).tobytes(), rejected.tobytes()
+    return labels.holders.get(name, NO_ROWS).tobytes(), labels.rejected.get(name, NO_ROWS).tobytes()
 
 
 def _likely_pictures(labels: Labels, name: str) -> tuple[Array, Array]:

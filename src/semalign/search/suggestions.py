@@ -1,20 +1,20 @@
 """Suggested labels, from the model of relevance or from a project's trained classifiers."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from semalign.core.arrays import Array, blocks, sigmoid
+from semalign.core.arrays import Array, blocks, sigmoid, unit_rows
 from semalign.core.errors import InputError
 from semalign.index.index import Index
-from semalign.relevance.competition import competing
+from semalign.relevance.competition import Competition
 from semalign.relevance.model import Relevance
 from semalign.relevance.numbers import NONE_BELOW
 from semalign.search.editing import rejected_labels
-from semalign.search.judge import NO_ROWS, Judge
+from semalign.search.judge import NO_ROWS, SAMPLE, Judge, some_rows
 from semalign.search.spelling import as_in_use, checked_label
 from semalign.search.trained import trained_model
 from semalign.sources.dataset import MAX_CLASSES
@@ -46,10 +46,11 @@ class Labels:
         names = [column.values[code] for code in used]
         self.holders = dict(zip(names, np.split(rows[order], starts[1:]), strict=False))
         self.labelled = np.unique(rows)
-        self.rejected: dict[str, list[int]] = defaultdict(list)
+        rejected = defaultdict(list)
         for row, label in rejected_labels(index):
             if index.images.present[row]:
-                self.rejected[label].append(row)
+                rejected[label].append(row)
+        self.rejected = {label: np.sort(rows) for label, rows in rejected.items()}
 
     @cached_property
     def judge(self) -> Judge:
@@ -94,33 +95,48 @@ def by_names(index: Index, names: Sequence[str] = ()) -> list[Suggestion]:
     if judge.reads_words:
         judge.read_ahead([as_words(name) for name in classes])
     models = [labels.relevance(name) for name in classes]
-    log_odds = []
+    presences = np.array([model.presence() for model in models])
+
+    def judged(rows: Array) -> tuple[Array, Array]:
+        pictures = judge.pictures(rows)
+        log_odds = np.column_stack([model.log_odds(pictures) for model in models])
+        return log_odds, judge.background.points(pictures.vectors)
+
+    known = np.union1d(judge.sample_rows, some_rows(labels.labelled, SAMPLE))
+    competition = Competition(*judged(known), _table(labels.holders, known, classes))
+    suggestions = []
     for block in blocks(len(judge.rows), BLOCK):
-        pictures = judge.pictures(judge.rows[block])
-        log_odds.append(np.column_stack([model.log_odds(pictures) for model in models]))
-    table = np.vstack(log_odds, dtype=np.float32)
-    for number, name in enumerate(classes):
-        table[judge.rows.searchsorted(labels.rejected.get(name, NO_ROWS)), number] = -30
-    rows = judge.rows.tolist()
-    return [suggest(*one, classes) for one in zip(rows, competing(table), strict=True)]
+        rows = judge.rows[block]
+        probabilities = presences * competition.probabilities(*judged(rows))
+        probabilities[_table(labels.rejected, rows, classes)] = 0
+        for row, own in zip(rows.tolist(), probabilities, strict=True):
+            suggestions.append(suggest(row, own, classes, least=NONE_BELOW))
+    return suggestions
 
 
 def by_model(index: Index, joint: Index) -> list[Suggestion]:
-    """For each item, what a trained model makes of its picture and its text."""
+    """For each item, what its index's trained model makes of its picture and its text; or `NONE`.
+
+    Args:
+        joint: The same items with an encoder that reads the classes' names, if there is one.
+    """
     model = trained_model(index)
     if not (model and (model.classifies("image") or model.classifies("text"))):
         raise InputError("the model learned no classes: name some, as in --classes cat,dog")
+    familiarity = _familiarity(joint, model.classes)
     suggestions = []
     for block in blocks(len(index), BLOCK):
         rows = np.arange(len(index))[block]
         for row, shares in zip(rows.tolist(), model.class_probabilities(index, rows), strict=True):
-            suggestions.append(suggest(row, shares, model.classes, least=0))
+            suggestion = suggest(row, shares, model.classes)
+            if familiarity[row] < NONE_BELOW:
+                confidence = round(1 - float(familiarity[row]), 3)
+                suggestion = Suggestion(row, NONE, confidence, model.classes[shares.argmax()])
+            suggestions.append(suggestion)
     return suggestions
 
 
-def suggest(
-    row: int, probabilities: Array, classes: list[str], least: float = NONE_BELOW
-) -> Suggestion:
+def suggest(row: int, probabilities: Array, classes: list[str], least: float = 0) -> Suggestion:
     """The likeliest class, with every other that is likelier than not; `NONE` below `least`."""
     order = np.argsort(-probabilities, kind="stable")
     count = max(1, int(np.sum(probabilities > 0.5)))
@@ -129,6 +145,33 @@ def suggest(
     if confidence < least:
         return Suggestion(row, NONE, round(float(np.prod(1 - probabilities)), 3), names[0])
     return Suggestion(row, "|".join(names[:count]), round(confidence, 3), names[count])
+
+
+def _familiarity(index: Index, classes: list[str]) -> Array:
+    """For each row, its best probability by any class's name or mean picture; 1 if none can tell.
+
+    A classifier knows only its own classes, and so takes everything for one of them.
+    """
+    best = np.ones(len(index))
+    means = getattr(index.model and index.model.part("image_classifier"), "means_", None)
+    if means is None or not (index.encoders.is_joint and index.images.present.any()):
+        return best
+    judge = Judge(index)
+    names = [as_words(name) for name in classes]
+    judge.read_ahead(names)
+    models = [judge.expecting(name, NO_ROWS) for name in names]
+    for mean in unit_rows(means):
+        models.append(Relevance(judge.background).held_by(judge.outside(mean[None]), judge.sample))
+    for block in blocks(len(judge.rows), BLOCK):
+        pictures = judge.pictures(judge.rows[block])
+        found = [model.presence() * sigmoid(model.log_odds(pictures)) for model in models]
+        best[judge.rows[block]] = np.max(found, axis=0)
+    return best
+
+
+def _table(rows_by_label: Mapping[str, Array], rows: Array, classes: list[str]) -> Array:
+    """(rows, classes) whether each row is listed under each class."""
+    return np.column_stack([np.isin(rows, rows_by_label.get(name, NO_ROWS)) for name in classes])
 
 
 def _check_classes(labels: Labels, classes: list[str]) -> None:
