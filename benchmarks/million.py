@@ -1,4 +1,4 @@
-"""`python -m benchmarks.million DATA WORK`: searching a million pictures, beside FAISS's flat index.
+"""`python -m benchmarks.million DATA WORK`: a million pictures, beside FAISS's flat index.
 
 The index takes 16 GB in WORK, and is kept there for the next run. Each side runs in a process of
 its own, so that its memory can be measured.

@@ -30,7 +30,8 @@ def interrupt(arguments, at, kills):
 
     def watch(event, details):
         is_write = event in WRITES or (event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR))
-        if is_write and next(writes) == at:
+        # The caches cost only time, and tests/core/test_cache.py damages them.
+        if is_write and "home/cache" not in str(details[0]) and next(writes) == at:
             if kills:
                 os._exit(INTERRUPTED)
             raise OSError(28, "No space left on device")

@@ -4,10 +4,12 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from semalign import Searcher
 from semalign.core.home import data_folder
+from semalign.index.encoders import Encoders
 from semalign.index.update import update_index
 from semalign.search.editing import rejected_labels
 
@@ -58,3 +60,28 @@ def test_an_old_index_tells_the_way_to_the_new_encoder(run, caplog):
     run("search", "--index", SAVED[1] / "standalone", "--like", "0.png")
     [line] = caplog.messages
     assert "--encoder google/siglip2" in line
+
+
+def test_a_folders_own_index_of_format_2_keeps_its_encoder_and_vectors(tmp_path, monkeypatch):
+    def scores():
+        return {one.id: one.score for one in Searcher("index").search(like="0.png", k=15)}
+
+    monkeypatch.chdir(shutil.copytree(SAVED[0].with_name("folder-index-2"), tmp_path / "copy"))
+    expected = pytest.approx(json.loads(Path("expected.json").read_bytes()), abs=1e-4)
+    assert scores() == expected
+    assert Searcher("index").methods("image", "images") == ["match", "zero_shot"]
+
+    # The real network is not at hand. Only the vocabulary may ask for it, and no picture.
+    monkeypatch.setattr(Encoders, "rival_directions", np.eye(2, 768, dtype=np.float32))
+    counts = update_index(Path("photos"), Path("index"), read_text=False)
+    assert (counts["unchanged"], counts["encoded"]) == (15, 0)
+    assert scores() == expected
+    assert Searcher("index").index.encoders.image.model == "google/siglip-base-patch16-224"
+    assert not list(Path("index").glob("model-*"))
+
+
+def test_saved_regions_open_whole():
+    parts = Searcher(SAVED[2] / "pretrained").index.images.parts(np.arange(4))
+    assert parts.counts.tolist() == [16] * 4
+    assert np.linalg.norm(parts.vectors(), axis=1) == pytest.approx(1, abs=0.01)
+    assert (parts.boxes[:, :2] < parts.boxes[:, 2:]).all()

@@ -59,18 +59,23 @@ class Segment:
         draft = index_folder / UNFINISHED
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
+        try:
+            return self._saved_through(draft)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)  # It may be what has filled the disk.
+
+    def _saved_through(self, draft: Path) -> Self:
         self.items.save(draft / "items.sqlite")
         self.images.save(draft / "image")
         self.texts.save(draft / "text")
         files = {path.name: Checksum.of(path) for path in sorted(draft.iterdir())}
-        folder = index_folder / f"segment-{short_digest(files)}"
+        folder = draft.with_name(f"segment-{short_digest(files)}")
         folder.mkdir(exist_ok=True)
         for name, checksum in files.items():
             # A reader may have this very content open, and Windows cannot replace it then.
             if not (folder / name).is_file() or Checksum.of(folder / name) != checksum:
                 flush_to_disk(draft / name)
                 (draft / name).replace(folder / name)
-        shutil.rmtree(draft)
         return self.open(folder, files)
 
     def __len__(self) -> int:
