@@ -52,7 +52,7 @@ def _xmp(options: argparse.Namespace) -> None:
 
 def _opened(options: argparse.Namespace) -> "Index":
     """The index to export, unless `--out` lies in one of its sources."""
-    from semalign.index.identity import is_inside
+    from semalign.core.paths import is_inside
     from semalign.index.index import Index
 
     index = Index.open(*chosen_indexes(options))

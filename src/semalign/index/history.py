@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from semalign.core.paths import is_same_path
 from semalign.index.edit_log import as_text
 from semalign.index.edits import Overlay
-from semalign.index.identity import is_same_path
 
 
 class LoggedStep(NamedTuple):

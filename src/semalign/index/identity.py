@@ -5,7 +5,6 @@ Content decides: the file's digest, then its pixels. Paths only choose among fil
 
 import hashlib
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from semalign.core.paths import exists, folded, is_inside, is_same_path
 from semalign.index.header import HEADER
 from semalign.media.perceptual_hash import is_resaved, is_retouched, pixel_digest
 from semalign.sources.items import Item
@@ -228,11 +228,6 @@ class Matching:
         return subject.latest.path in self._present_paths or not subject.is_in_place
 
 
-def exists(path: str | Path) -> bool:
-    """Unlike `Path.exists`, this is False for "", and where a closed folder hides the answer."""
-    return os.path.exists(path)  # noqa: PTH110
-
-
 def is_written_after(path: str, moment: float) -> bool:
     """Whether a file's content is newer than a moment. Moving a file does not make it so."""
     try:
@@ -241,31 +236,9 @@ def is_written_after(path: str, moment: float) -> bool:
         return False
 
 
-def is_same_path(one: str | Path, other: str | Path) -> bool:
-    """Whether two paths name one entry: through links, or in another case or Unicode form."""
-    if one == other:
-        return True
-    if _folded(os.path.realpath(one)) != _folded(os.path.realpath(other)):
-        return False
-    try:
-        return Path(one).samefile(other)
-    except OSError:
-        return False
-
-
-def is_inside(path: Path, folder: Path) -> bool:
-    """Whether a path is a folder, or lies in it, in any case that the file system allows."""
-    start = Path(*path.parts[: len(folder.parts)])
-    return _folded(str(start)) == _folded(str(folder)) and is_same_path(start, folder)
-
-
-def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()
-
-
 def _address(seen: Sighting) -> Hashable:
     """A manifest's ids may be row numbers, so a picture goes by its path."""
-    return _folded(seen.path) or ("text", seen.id)
+    return folded(seen.path) or ("text", seen.id)
 
 
 def _id_and_address(seen: Sighting) -> Hashable:

@@ -11,23 +11,17 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from semalign.core.paths import exists, is_inside, is_same_path
 from semalign.index.edit_log import as_bytes, as_text
 from semalign.index.header import HEADER
-from semalign.index.identity import (
-    Matching,
-    Sighting,
-    Subject,
-    exists,
-    is_inside,
-    is_same_path,
-    is_written_after,
-)
+from semalign.index.identity import Matching, Sighting, Subject, is_written_after
 from semalign.media.perceptual_hash import resaved_rows
 
 if TYPE_CHECKING:
     from semalign.index.catalogue import Catalogue
 
 AMONG = "IN (SELECT value FROM json_each(?))"
+COLUMNS = ", ".join(["subject", *Sighting._fields])
 
 
 class Located(NamedTuple):
@@ -95,7 +89,7 @@ class Sightings:
 
         wanted = [json.dumps(list(numbers))]
         sightings = defaultdict(list)
-        query = f"SELECT * FROM sightings WHERE subject {AMONG} ORDER BY rowid"
+        query = f"SELECT {COLUMNS} FROM sightings WHERE subject {AMONG} ORDER BY rowid"
         for number, source, item_id, path, *content in self._database.execute(query, wanted):
             source = source_named(as_text(source))
             sightings[number].append(Sighting(source, as_text(item_id), as_text(path), *content))
@@ -187,7 +181,7 @@ class Sightings:
         for number, seen in sightings.items():
             names = map(as_bytes, (seen.source, seen.id, seen.path))
             self._database.execute(
-                "INSERT INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                f"INSERT INTO sightings ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 (number, *names, seen.digest, seen.perceptual_hash, seen.is_away, scanned),
             )
 
