@@ -108,6 +108,3 @@ def save(figure: Figure, path: Path, run: str | None = None) -> None:
         raise InputError(f"{path} should end in one of .{', .'.join(FIGURE_FORMATS)}")
     with guarded(path, run) as temporary:
         temporary.write_bytes(render(figure, kind))
-
-
-FORMATS = FIGURE_FORMATS
