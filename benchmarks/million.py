@@ -5,6 +5,7 @@ its own, so that its memory can be measured.
 """
 
 import argparse
+import gc
 import json
 import sys
 from collections.abc import Callable
@@ -45,12 +46,12 @@ WORKLOADS: dict[str, list[dict[str, Any]]] = {
 
 
 def timed(calls: list[Callable[[], Any]]) -> dict[str, Any]:
-    """The answers of a first round, and the median time of two more."""
-    answers = [call() for call in calls]
+    """The answers, and the median time. Each query is asked once, so no cache knows it."""
+    answers = []
     times = []
-    for call in 2 * calls:
+    for call in calls:
         start = perf_counter()
-        call()
+        answers.append(call())
         times.append(perf_counter() - start)
     return {"seconds": median(times), "answers": answers}
 
@@ -60,11 +61,15 @@ def found_ids(searcher: Searcher, query: dict[str, Any]) -> list[str]:
 
 
 def ours(folder: Path) -> dict[str, Any]:
-    searcher = Searcher(folder)
-    return {
-        title: timed([partial(found_ids, searcher, query) for query in queries])
-        for title, queries in WORKLOADS.items()
-    }
+    """The words are in the vector store already, from `exact`."""
+    measured = {}
+    for title, queries in WORKLOADS.items():
+        searcher = Searcher(folder)
+        searcher.search("a warm-up")
+        measured[title] = timed([partial(found_ids, searcher, query) for query in queries])
+        del searcher
+        gc.collect()
+    return measured
 
 
 def exact(folder: Path) -> dict[str, Any]:

@@ -9,7 +9,7 @@ ROWS = {
     "b": (("dog",), {"folder": "2019", "date": "2020-01-01", "Price": "10.0", "code": "007"}),
     "c": ((), {"folder": "20190", "date": "2021:06:30 08:00:00", "Price": "n/a", "code": "7"}),
     "d": (("dog", "pet"), {"Price": "-2.5", "note": "wait..what", "sent": "03/04/2021"}),
-    "e": (("=best", "2019..2020"), {"people": "Ana|Bo", "Price": "cheap"}),
+    "e": (("=best", "2019..2020"), {"people": "Ana|Bo", "Price": "cheap", "date": "2019"}),
 }
 CATALOGUE = catalogue_of(
     [Item(name, labels=labels, columns=columns) for name, (labels, columns) in ROWS.items()]
@@ -37,10 +37,10 @@ CATALOGUE = catalogue_of(
         ("price=..0", "d"),
         ("price=-3..-2", "d"),
         ("price<10", "ad"),
-        ("date=2019", "a"),
+        ("date=2019", "ae"),
         ("date=2021-6", "c"),
-        ("date=2019..2020", "ab"),
-        ("date=..2019-12-31", "a"),
+        ("date=2019..2020", "abe"),
+        ("date=..2019-12-31", "ae"),
         ("date>2019", "bc"),
         (["date>=2020-01-01", "date<2021"], "b"),
         ("code=007", "b"),

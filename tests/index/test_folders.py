@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFile
 from search.patterns import write_rows
-from semalign.encoders.pretrained import pretrained_encoders
 from tiny import draw_collection
 
 from semalign import Searcher
 from semalign.core.digests import file_digest
 from semalign.core.errors import InputError
+from semalign.encoders.pretrained import pretrained_encoders
 from semalign.index import encoder_choice
 from semalign.index.folder import index_folder
 from semalign.index.index import Index
@@ -235,8 +235,10 @@ def test_thumbnails_go_with_their_pictures_unless_another_source_has_them(drawn,
         one.path.unlink()
     ask("index", PHOTOS)
     assert list(map(has_thumbnail, digests[:3])) == [False, True, True]
+    Path("home/cache/mine").mkdir()
     run("store", "--empty")
     assert not has_thumbnail(digests[2])
+    assert [path.name for path in Path("home/cache").glob("m*")] == ["mine"]
 
 
 def test_the_users_folders_are_closed_to_other_accounts_even_old_ones(drawn, ask):

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 from search.patterns import write_rows
-from semalign.search.editing import edit
 from tiny import draw_collection
 
 from semalign import Searcher
 from semalign.index.folder import index_folder
+from semalign.search.editing import edit
 
 PHONE, CAMERA = Path("phone/DCIM"), Path("camera/DCIM")
 BOTH = "--in", PHONE, "--in", CAMERA
@@ -37,24 +37,25 @@ def ids(found):
 def test_equal_ids_in_two_sources_do_not_clash(ask):
     found = ask("search", "a red bar", *BOTH, "-k", 2)
     assert sorted(ids(found)) == ["camera/DCIM:002.png", "phone/DCIM:002.png"]
-    assert {one["image"] for one in found} == {
-        str(d.resolve() / "002.png") for d in (PHONE, CAMERA)
-    }
+    files = {str(disk.resolve() / "002.png") for disk in (PHONE, CAMERA)}
+    assert {one["image"] for one in found} == files
     alike = ask("search", "--like", "phone/DCIM:002.png", *BOTH, "-k", 1)
     assert ids(alike) == ["camera/DCIM:002.png"]
     assert len(ask("search", "--where", "source=camera/DCIM", *BOTH, "-k", 99)) == 12
 
 
-def test_one_source_named_twice_counts_once(ask):
-    assert len(ask("search", "red", "--in", PHONE, "--in", PHONE.absolute(), "-k", 99)) == 12
+@pytest.mark.parametrize("other", ["phone/../phone/DCIM", "phone"])
+def test_a_source_that_another_holds_counts_once(ask, other):
+    assert len(ask("search", "red", "--in", PHONE, "--in", other, "-k", 99)) == 12
 
 
 @pytest.mark.parametrize("leaves_mount_point", [False, True])
-def test_an_unplugged_source_loses_nothing(ask, leaves_mount_point):
+def test_an_unplugged_source_loses_nothing(ask, run, leaves_mount_point):
     ask("search", "red", *BOTH)
     CAMERA.rename("away")
     if leaves_mount_point:
         CAMERA.mkdir()
+        (CAMERA / ".DS_Store").touch()
     found = ask("search", "a red bar", *BOTH, "-k", 2)
     assert {one["id"]: one["offline"] for one in found} == {
         "camera/DCIM:002.png": True,
@@ -65,7 +66,9 @@ def test_an_unplugged_source_loses_nothing(ask, leaves_mount_point):
     assert ask("index", CAMERA)["removed"] == 0
 
     shutil.move("away", "elsewhere")
-    assert ask("index", "elsewhere")["encoded"] == 0
+    run("store", "--empty")
+    counts = json.loads(run("index", "elsewhere", "--json").out)  # It keeps its encoder, too.
+    assert (counts["unchanged"], counts["encoded"]) == (12, 0)
     labelled = ask("search", "--where", "label=mine", "--in", PHONE, "--in", "elsewhere")
     assert ids(labelled) == ["DCIM:006.png", "elsewhere:005.png"]
 

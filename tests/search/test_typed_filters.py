@@ -17,8 +17,8 @@ ITEMS = [
         Item(name, columns=dict(zip(("date", "city", "country"), cells, strict=True)))
         for name, cells in ROWS.items()
     ),
-    Item("g", captions=("Lisbon, 2019, from the old camera",)),
-    Item("h", captions=("Wedding, 1985",), columns={"date": "2022-02-02"}),
+    Item("g", captions=("Lisbon to Porto, 2019, from the old camera",)),
+    Item("h", captions=("Wedding, 1985, in a Peugeot 2020",), columns={"date": "2022-02-02"}),
 ]
 ALL = "abcdefgh"
 
@@ -38,7 +38,8 @@ ALL = "abcdefgh"
         ("dog 2020-2021", "dog", "bcdf"),
         ("dog 2015", "dog", ""),
         ("tram Lisbon Porto", "tram", "abcg"),
-        ("tram in Porto, Portugal", "tram", "c"),
+        ("tram in Porto, Portugal", "tram", "cg"),
+        ("Peugeot 2020", "Peugeot", "cdfh"),
         ("taxi new york city", "taxi", "f"),
         ("market izmir", "market", "e"),
         ("market in Turkey", "market", "e"),

@@ -8,6 +8,7 @@ from typing import Any
 
 from semalign.cli.sources import add_source_flags, given_options
 from semalign.core.errors import InputError
+from semalign.core.paths import is_inside, is_same_path
 from semalign.core.terminal import is_disk_full
 
 SOURCE_HELP = "a folder of pictures, a manifest, or a dataset's folder"
@@ -51,13 +52,27 @@ def update_options(options: argparse.Namespace) -> dict[str, Any]:
 def chosen_sources(options: argparse.Namespace) -> list[Path]:
     """The sources that the flags name, or the current folder; none if they mean an index."""
     if options.sources:
-        return list({source.resolve(): source for source in options.sources}.values())
+        return distinct_sources(options.sources)
     is_project = PROJECT_INDEX.is_dir() or (Path("dvc.yaml").is_file() and Path("stages").is_dir())
     if not (options.index or is_project):
         return [_current_folder()]
     if options.encoder or given_options(options):
         raise InputError("--encoder and the flags for reading a source go with --in SOURCE")
     return []
+
+
+def distinct_sources(sources: list[Path]) -> list[Path]:
+    """Without those that another names again or holds, whose files would count twice."""
+
+    def holds(outer: Path, inner: Path) -> bool:
+        is_folder_inside = inner.is_dir() and is_inside(inner.resolve(), outer.resolve())
+        return is_folder_inside or is_same_path(outer, inner)
+
+    kept: list[Path] = []
+    for source in sources:
+        if not any(holds(other, source) for other in kept):
+            kept = [other for other in kept if not holds(source, other)] + [source]
+    return kept
 
 
 def chosen_indexes(options: argparse.Namespace) -> list[Path]:
@@ -99,7 +114,7 @@ def _as_it_is(folder: Path) -> Path:
 def _current_folder() -> Path:
     """Nobody wants all of the home folder or the root indexed by a slip, so ask first."""
     folder = Path.cwd().resolve()
-    if folder in (Path.home().resolve(), Path(folder.anchor)):
+    if Path.home().resolve().is_relative_to(folder) or folder == Path(folder.anchor):
         if not sys.stdin.isatty():
             raise InputError(f"to index every picture under {folder}, name it with --in")
         print(f"Index every picture under {folder}? [y/N] ", end="", file=sys.stderr, flush=True)

@@ -7,6 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+KINDS = ("vectors", "files", "thumbnails", "printed", "sources", "graphs")
+"""The cache's folders. Under `SEMALIGN_HOME`, others beside them may be the user's own."""
+
 
 def add_commands(commands: Any) -> None:
     """Add `store`."""
@@ -23,8 +26,7 @@ def add_commands(commands: Any) -> None:
 def _store(options: argparse.Namespace) -> None:
     from semalign.core.home import cache_folder
 
-    names = {"vectors", "files", *(path.name for path in cache_folder().glob("*/"))}
-    folders = {name: cache_folder() / name for name in sorted(names)}
+    folders = {kind: cache_folder() / kind for kind in KINDS}
     if options.empty:
         for folder in filter(Path.exists, folders.values()):
             shutil.rmtree(folder)

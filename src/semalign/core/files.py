@@ -45,6 +45,8 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield temporary
         flush_to_disk(temporary)
+        with suppress(OSError):  # A file that its owner has closed to others stays so.
+            shutil.copymode(path, temporary)
         _rename(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)

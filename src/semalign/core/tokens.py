@@ -50,7 +50,7 @@ def split_words(text: str) -> list[str]:
         text = _POSSESSIVE.sub("", text)
     if text.isascii():
         return _ASCII_WORD.findall(text)
-    words = []
+    words: list[str] = []
     for run in _RUN.findall(unicodedata.normalize("NFKC", text.replace("™", " "))):
         words += _bigrams(run) if is_unspaced(run) else [run]
     return words

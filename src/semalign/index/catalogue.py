@@ -62,7 +62,7 @@ def is_away(source: Path) -> bool:
     """Whether a source is missing, or is an empty folder, as a disk leaves at its mount point."""
     try:
         with os.scandir(source) as entries:
-            return not any(entries)
+            return all(entry.name.startswith(".") for entry in entries)
     except NotADirectoryError:
         return False
     except OSError:
@@ -130,10 +130,24 @@ class Catalogue:
 
     def row(self, item_id: str) -> int:
         """The row of an id."""
-        rows = self._rows_of_ids([item_id])
+        rows = self.rows_of_ids([item_id])
         if not len(rows):
             raise InputError(f"no item in the index has the id {item_id!r}")
         return int(rows[0])
+
+    def rows_of_ids(self, ids: Collection[str]) -> Array:
+        """The sorted rows that have one of these ids."""
+        found = []
+        for source in self.sources:
+            prefix = source.id_prefix
+            own = [name.removeprefix(prefix) for name in ids if name.startswith(prefix)]
+            rows = self._rows_with("id", own)
+            found.append(rows[(rows >= source.rows.start) & (rows < source.rows.stop)])
+        return np.concatenate(found)
+
+    def rows_of_digests(self, digests: Collection[str]) -> Array:
+        """The sorted rows whose file has one of these digests."""
+        return self._rows_with("digest", digests)
 
     def rows_of(self, keys: Collection[str]) -> Array:
         """The sorted rows whose id, digest, absolute path or `pixel_digest` is one of `keys`."""
@@ -141,8 +155,8 @@ class Catalogue:
         for source in self.sources:
             root = f"{source.root.as_posix().rstrip('/')}/"
             paths += [key.replace(os.sep, "/").removeprefix(root) for key in keys]
-        found = [self._rows_of_ids(keys), self._rows_with("path", paths)]
-        found += [self._rows_with("digest", keys), self._rows_with("pixels", keys)]
+        found = [self.rows_of_ids(keys), self._rows_with("path", paths)]
+        found += [self.rows_of_digests(keys), self._rows_with("pixels", keys)]
         return np.unique(np.concatenate(found))
 
     def containing(self, term: str, kinds: Sequence[TextKind] = TEXT_KINDS) -> Array:
@@ -229,15 +243,6 @@ class Catalogue:
 
     def _rows_with(self, key: Key, values: Collection[str]) -> Array:
         return self.layout.gather(lambda table: table.find(key, values))
-
-    def _rows_of_ids(self, ids: Collection[str]) -> Array:
-        found = []
-        for source in self.sources:
-            prefix = source.id_prefix
-            own = [name.removeprefix(prefix) for name in ids if name.startswith(prefix)]
-            rows = self._rows_with("id", own)
-            found.append(rows[(rows >= source.rows.start) & (rows < source.rows.stop)])
-        return np.concatenate(found)
 
     def _field(self, name: str) -> list[Any]:
         values = np.empty(len(self) + 1, object)  # The last takes the slots that are out of use.

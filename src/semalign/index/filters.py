@@ -83,10 +83,14 @@ class Condition:
             return (column.folded == wanted) | np.strings.startswith(column.folded, f"{wanted}/")
         is_same = column.folded == wanted
         quantity = _quantity(self.value)
-        if is_same.any() or not quantity:
+        if not quantity:
             return is_same
+        is_equal = column.compared_with(quantity) == 0
+        if is_same.any():  # The code "007" is not "7", but "2019" holds "2019-06-01".
+            is_date = np.isfinite(column.quantities[:, 1])
+            return is_same | (is_equal & is_date)
         self._refuse_unread(column, _AMBIGUOUS_DATE)
-        return column.compared_with(quantity) == 0
+        return is_equal
 
     def _bounds(self) -> list[tuple[str, Quantity]]:
         if self.sign in _COMPARISONS:

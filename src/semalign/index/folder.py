@@ -32,6 +32,11 @@ def index_folder(source: Path) -> Path:
     return data_folder() / "indexes" / f"{name or 'source'}-{short_digest(str(source))}"
 
 
+def default_indexes() -> list[Path]:
+    """The folders of all the indexes that lie where `index_folder` puts them."""
+    return sorted((data_folder() / "indexes").glob("*"))
+
+
 def is_index(folder: Path) -> bool:
     """Whether a folder holds an index, of any format."""
     return is_format_1(folder) or ((folder / HEADER).is_file() and any(folder.glob("segment-*")))

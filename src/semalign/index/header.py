@@ -45,7 +45,7 @@ class Header(BaseModel):
     @property
     def belongs_to_project(self) -> bool:
         """Whether the pipeline wrote the index, which then uses its model and holds no copy."""
-        return "/" in self.model
+        return "/" in self.model  # A copy is a plain name in the index's folder.
 
     def write(self, folder: Path) -> None:
         """Replace the folder's header, which makes this the state that readers see."""

@@ -1,5 +1,6 @@
 """An index, opened: the items of one source or several, their vectors, and their encoders."""
 
+import sqlite3
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,12 +27,15 @@ from semalign.index.vectors import VectorIndex
 from semalign.sources.items import Item
 
 EDITS_REDONE = 1000
-"""Up to so many edited items share one table, which is made again at each edit."""
+"""Each edit rebuilds the table of recently edited items. Past this size, a new one is begun."""
 
 
 @dataclass(frozen=True, eq=False)
 class Index:
     """One state of an index, which later updates and edits leave as it is.
+
+    An index of several sources joins the rows of its `members`, and each of those keeps its own
+    `segments` and edits.
 
     Attributes:
         model: A project's trained model, if the index was given one.
@@ -189,7 +193,7 @@ def read_segments(folder: Path) -> tuple[Header, Layout[Segment]]:
     header = read_header(folder)
     try:
         return header, _opened_segments(folder, header)
-    except (InputError, FileNotFoundError):
+    except (InputError, FileNotFoundError, sqlite3.Error):
         if read_header(folder) == header:
             raise
         return read_segments(folder)  # An update has tidied the files away meanwhile.

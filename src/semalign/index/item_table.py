@@ -173,7 +173,7 @@ def open_immutable(path: Path) -> sqlite3.Connection:
     """Open a database that never changes, and so needs no locks."""
     # With its slashes escaped too, a UNC path is not taken for the URI's host.
     escaped = quote(os.fsencode(path.absolute()), safe="")
-    return sqlite3.connect(f"file:{escaped}?immutable=1", uri=True, check_same_thread=False)
+    return sqlite3.connect(f"file:{escaped}?immutable=1&mode=ro", uri=True, check_same_thread=False)
 
 
 def fingerprint(item: Item) -> bytes:

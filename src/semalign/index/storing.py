@@ -16,6 +16,8 @@ from semalign.core.errors import InputError
 from semalign.core.features import Features, stacked
 from semalign.core.files import FORMAT
 from semalign.core.parts import Parts
+from semalign.encoders.encoder import ImageEncoder
+from semalign.encoders.store import Embedding, VectorStore
 from semalign.index.encoders import Encoders
 from semalign.index.header import Header
 from semalign.index.index import Index
@@ -96,7 +98,8 @@ def _old_rows(items: Sequence[Item], old: Index | None, field: str) -> Array:
     """For each item, an old row that has the same "digest" or the same "text", or -1."""
     row_of = {}
     if old:
-        rows = old.catalogue.rows_of([key for item in items for key in (item.id, item.key)])
+        same_content = old.catalogue.rows_of_digests([item.digest for item in items])
+        rows = np.union1d(same_content, old.catalogue.rows_of_ids([item.id for item in items]))
         for row, item in zip(rows, old.catalogue.stored_items(rows), strict=True):
             row_of[getattr(item, field)] = row
     row_of.pop("", None)
@@ -119,17 +122,22 @@ def _image_vectors(
         parts.append(old.images.parts(old_rows[copied]))
     if len(fresh):
         encoder = encoders.needed("image")
-        digest_of = {str(root / items[row].path): items[row].digest for row in fresh}
-        embedding_of = {}
-        for file in encoder.read(list(digest_of)):
-            if file.embedding is None or file.facts.digest != digest_of[file.path]:
-                raise InputError(f"{file.path} changed while it was read: run again")
-            embedding_of[file.facts.digest] = file.embedding
-        embeddings = [embedding_of[items[row].digest] for row in fresh]
+        embeddings = _embeddings([items[row] for row in fresh.tolist()], encoder, root)
         features.append(encoder.features(np.array([one.vector for one in embeddings])))
         parts += [one.parts for one in embeddings]
     order = np.concatenate([lone, copied, fresh]).argsort()
     return stacked(features)[order], Parts.joined(parts)[order]
+
+
+def _embeddings(items: list[Item], encoder: ImageEncoder, root: Path) -> list[Embedding]:
+    """From the vector store; or from the files again, if the store has lost them."""
+    found = VectorStore(encoder.settled().identity()).get([item.digest for item in items])
+    lost = {str(root / item.path): item.digest for item in items if item.digest not in found}
+    for file in encoder.read(list(lost)):
+        if file.embedding is None or file.facts.digest != lost[file.path]:
+            raise InputError(f"{file.path} changed while it was read: run again")
+        found[file.facts.digest] = file.embedding
+    return [found[item.digest] for item in items]
 
 
 def _text_vectors(

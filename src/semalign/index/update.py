@@ -9,7 +9,6 @@ import os
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,19 +18,18 @@ import numpy as np
 from semalign.core.digests import short_digest
 from semalign.core.errors import DamagedError, InputError
 from semalign.core.files import FORMAT
-from semalign.core.home import data_folder
 from semalign.index import migrations
 from semalign.index.catalogue import is_away
 from semalign.index.edits import Edits
 from semalign.index.encoder_choice import Choice, choose_encoders
 from semalign.index.encoders import Encoders
-from semalign.index.folder import claimed, is_index, tidy
+from semalign.index.folder import claimed, index_folder, is_index, tidy
 from semalign.index.header import HEADER, Header, seen_from
 from semalign.index.index import Index, read_header, read_segments
-from semalign.index.printed_text import forget_printed_text, read_printed_text
+from semalign.index.other_indexes import adopt_index_of_old_path, forget_deleted
+from semalign.index.printed_text import read_printed_text
 from semalign.index.storing import OnProgress, count_changes, has_vectors_of, store_items
 from semalign.index.vocabulary import vocabulary_digest
-from semalign.media import thumbnails
 from semalign.media.facts import known_facts
 from semalign.sources.items import Collection, Item
 from semalign.sources.options import SourceOptions
@@ -76,6 +74,8 @@ def update_index(
     if not source.exists():
         raise InputError(f"the source {source} does not exist")
     with claimed(folder):
+        if not is_index(folder) and folder == index_folder(source):
+            adopt_index_of_old_path(source, _root(source), folder)
         last = _last_header(folder)
         choice = choose_encoders(folder, last, model_folder, encoder)
         header = _new_header(source, folder, choice, last, options or {})
@@ -113,7 +113,7 @@ class _Update:
         if self.reads_text and not self.index.sources[0].header.has_printed_text:
             self._read_printed_text(old)
         if old and self.index is not old:
-            _forget_deleted(old, self.index)
+            forget_deleted(old, self.index)
         tidy(self.folder, self.index.sources[0].header)
         changes["encoded"] = self.encoded
         return _counts(self.index, changes)
@@ -137,6 +137,10 @@ class _Update:
                     self._show_so_far(inventory.collection(facts))
                     wait *= 2
                     shown_at = time.monotonic()
+        faulty = [path for path, one in facts.items() if one.fault]
+        if len(known_facts(faulty)) < len(faulty):
+            # A passing fault, such as a drive's error, is not cached. The next scan must try again.
+            self.header.signature += " with passing faults"
         collection = inventory.collection(facts)
         self._check(collection)
         return collection
@@ -295,18 +299,6 @@ def _printed_texts(index: Index | None) -> dict[str, str]:
     """The text that was read in each picture that has some, by its digest."""
     fields = index.catalogue.field("digest", "printed") if index else []
     return {digest: printed for digest, printed in fields if printed}
-
-
-def _forget_deleted(old: Index, new: Index) -> None:
-    """Remove the thumbnails and text of pictures that have gone, unless another index has them."""
-    gone = set(old.catalogue.digests()) - set(new.catalogue.digests())
-    for folder in (data_folder() / "indexes").glob("*") if gone else ():
-        with suppress(InputError, OSError):
-            header, segments = read_segments(folder)
-            catalogue = Index.over(segments, Encoders(), folder, header).catalogue
-            gone -= {item.digest for item in catalogue.stored_items(catalogue.rows_of(gone))}
-    thumbnails.forget(sorted(gone))
-    forget_printed_text(sorted(gone))
 
 
 def _counts(index: Index, changes: Counter[str]) -> Counter[str]:

@@ -78,8 +78,9 @@ class MethodRanker(SimilarityRanker):
 
     def __init__(self, index: Index, model: Model, name: str, method: Method) -> None:
         super().__init__(index)
-        self.title = DESCRIPTIONS[name].title
-        self.summary = DESCRIPTIONS[name].summary
+        description = DESCRIPTIONS.get(name)
+        self.title = description.title if description else name
+        self.summary = description.summary if description else ""
         self._model = model
         self._method = method
         self._gallery = cache(self._embed_gallery)

@@ -56,7 +56,7 @@ class Period(NamedTuple):
         return "..".join(dict.fromkeys(ends))
 
 
-def ranges_of(found: re.Match[str], years: list[int], has_lead_in: bool) -> list[Period]:
+def periods_of(found: re.Match[str], years: list[int], has_lead_in: bool) -> list[Period]:
     """The periods that a match of `PERIOD` means, in a library that has pictures of these years.
 
     A month with no year may be a person or a verb, unless "in" or the like leads into it.

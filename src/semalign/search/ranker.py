@@ -45,7 +45,7 @@ class Ranking:
         return self._with(taken)
 
     def after(self, rows: Array) -> Self:
-        """With some rows put first, as sure matches."""
+        """With some more rows in front, which get the top score and count as sure matches."""
         top = self.scores.max(initial=1)
         firsts = {"rows": rows, "scores": top, "semantic": top, "word_match": 0, "probability": 1}
         joined = {}

@@ -189,13 +189,16 @@ class Searcher:
     def _rank(self, query: Query, encoded: EncodedQuery, k: int) -> Ranking:
         if not encoded.modalities:
             return self._listing(query, encoded).take(slice(k))
-        first = None if query.sort == "relevance" else self._matching(query, encoded)
-        if first and len(first.rows) >= k:
-            return first.take(slice(k))
+        if query.sort == "relevance":
+            return self._by_relevance(query, encoded, k)
+        matches = self._matching(query, encoded)
+        if matches and len(matches.rows) >= k:
+            return matches.take(slice(k))
+        # Weaker results follow the matches by relevance. Where those have no end, all go by date.
         ranking = self._by_relevance(query, encoded, k)
-        dated = len(first.rows) if first else k
+        by_date = slice(len(matches.rows) if matches else k)
         order = np.arange(len(ranking.rows))
-        order[:dated] = self._date_order(ranking.rows[:dated], query.sort)
+        order[by_date] = self._date_order(ranking.rows[by_date], query.sort)
         return ranking.take(order)
 
     def _by_relevance(self, query: Query, encoded: EncodedQuery, k: int) -> Ranking:

@@ -4,7 +4,7 @@ Words in double quotes stay words.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -16,8 +16,8 @@ from semalign.core.tokens import split_words
 from semalign.index.catalogue import Catalogue
 from semalign.index.filters import literal
 from semalign.index.terms import STOP_WORDS, terms
-from semalign.search.periods import PERIOD, ranges_of
-from semalign.sources.items import PLACE_COLUMNS
+from semalign.search.periods import PERIOD, periods_of
+from semalign.sources.items import PLACE_COLUMNS, TEXT_KINDS, TextKind
 
 LONGEST_PLACE = 5
 """In words."""
@@ -71,15 +71,21 @@ def understand(text: str, catalogue: Catalogue) -> tuple[Understood, Array]:
             exclude.append(found["negated"].strip('"“”'))
         typed.settle(found.start(), found.end(), kept=found["quoted"] or "")
     dates = list(_date_filters(typed, catalogue))
-    places = _narrowest(list(_place_filters(typed, catalogue, has_date=bool(dates))))
+    places = list(_place_filters(typed, catalogue, has_date=bool(dates)))
+    filters = tuple(typed_filter for typed_filter, _ in places + dates)
 
     passes = np.ones(len(catalogue), bool)
-    for alternatives in filter(None, (places, dates)):
-        passes &= np.any([mask for _, mask in alternatives], axis=0)
-    filters = tuple(typed_filter for typed_filter, _ in places + dates)
+    if dates:
+        passes &= np.any([mask for _, mask in dates], axis=0)
+    if places:
+        passes &= _in_any_place(places, catalogue)
     words = typed.remaining()
-    if filters and '"' not in text and set(terms(words)) <= STOP_WORDS | PLAIN_NOUNS:
+    if filters and set(terms(words)) <= STOP_WORDS | PLAIN_NOUNS and '"' not in text:
         words = ""
+    elif filters:
+        # "Peugeot 2008" finds the picture with that caption, whenever it was taken.
+        said = " ".join([words, *(typed_filter.words for typed_filter in filters)])
+        passes |= _holding(catalogue, said, ("caption", "label", "printed"))
     return Understood(words, tuple(exclude), filters), passes
 
 
@@ -122,15 +128,15 @@ def _date_filters(typed: _TypedWords, catalogue: Catalogue) -> Iterator[tuple[Ty
             return
         start = typed.with_lead_in(found.start())
         years = np.unique(days[days > 0] // 10**4).tolist()
-        ranges = ranges_of(found, years, has_lead_in=start < found.start())
+        periods = periods_of(found, years, has_lead_in=start < found.start())
         mask = np.zeros(len(catalogue), bool)
-        for period in ranges:
+        for period in periods:
             mask |= (days >= period.first_day) & (days <= period.last_day)
         holders = _holding(catalogue, found[0])
         # As with scans in a folder "1985", the words may be all that tells of that time.
-        if ranges and (mask.any() or not holders.any()):
+        if periods and (mask.any() or not holders.any()):
             typed.settle(start, found.end())
-            where = tuple(f"date={period}" for period in ranges)
+            where = tuple(f"date={period}" for period in periods)
             typed_filter = TypedFilter(typed.text[start : found.end()], where, found[0])
             yield typed_filter, mask | (holders & (days == 0))
 
@@ -155,9 +161,6 @@ def _place_filters(
             typed.settle(start, last.end())
             where = tuple(literal(column, value) for column, value in cells)
             mask = np.any([catalogue.where(condition) for condition in where], axis=0)
-            # A camera without GPS leaves the place to a caption or a folder's name.
-            has_no_place = catalogue.where([f"{column}=" for column in columns])
-            mask |= has_no_place & _holding(catalogue, name)
             yield TypedFilter(typed.text[start : last.end()], where[:1], cells[0][1]), mask
 
 
@@ -175,22 +178,31 @@ def _means_place(typed: _TypedWords, start: int, name: str, has_date: bool) -> b
     return name[0].isupper() and (start > 0 or is_alone or " " in name)
 
 
-def _narrowest(places: list[tuple[TypedFilter, Array]]) -> list[tuple[TypedFilter, Array]]:
-    """Places are alternatives, but "Paris, France" is only Paris."""
-    narrowed = []
+def _in_any_place(places: list[tuple[TypedFilter, Array]], catalogue: Catalogue) -> Array:
+    """Places are alternatives, but "Paris, France" is only Paris.
+
+    A camera without GPS leaves the place to a caption or a folder's name.
+    """
+    columns = [name for name in PLACE_COLUMNS if name in catalogue.column_names]
+    has_no_place = catalogue.where([f"{column}=" for column in columns])
+    passes = np.zeros(len(catalogue), bool)
     for typed_filter, mask in places:
         for _, other in places:
             if (mask & other).any():
                 mask = mask & other
-        narrowed.append((typed_filter, mask))
-    return narrowed
+        passes |= mask | (has_no_place & _holding(catalogue, typed_filter.title))
+    return passes
 
 
-def _holding(catalogue: Catalogue, words: str) -> Array:
-    """The mask of the rows whose own texts hold all these words."""
+def _holding(catalogue: Catalogue, words: str, kinds: Sequence[TextKind] = TEXT_KINDS) -> Array:
+    """The mask of the rows whose texts of these kinds hold all the words."""
     mask = np.ones(len(catalogue), bool)
-    for term in terms(words):
-        mask &= np.isin(np.arange(len(catalogue)), catalogue.containing(term), kind="table")
+    for term in set(terms(words)) - STOP_WORDS:
+        holders = np.zeros(len(catalogue), bool)
+        holders[catalogue.containing(term, kinds)] = True
+        mask &= holders
+        if not mask.any():
+            break
     return mask
 
 
