@@ -169,10 +169,18 @@ def test_a_tiff_with_colours_in_floating_point():
     np.testing.assert_array_equal(quarters(picture), np.rot90(QUARTERS, -1))
 
 
-def test_highlights_do_not_darken_a_floating_point_tiff():
+@pytest.mark.parametrize("side", [3, 20])
+def test_highlights_do_not_darken_a_floating_point_tiff(side):
     light = np.full((64, 64), 0.4, np.float32)
-    light[:3, :3] = 500
-    assert decoding.decode(encoded(Image.fromarray(light), "TIFF")).getpixel((9, 9)) == (102,) * 3
+    light[:side, :side] = 500
+    assert decoding.decode(encoded(Image.fromarray(light), "TIFF")).getpixel((30, 30)) == (102,) * 3
+
+
+@pytest.mark.parametrize("white", [1e-4, 1, 255])
+def test_floating_point_levels_may_have_any_scale(white):
+    light = np.float32([0, 0.4, 1]).repeat(20)[None] * np.float32(white)
+    picture = decoding.decode(encoded(Image.fromarray(light), "TIFF"))
+    assert np.asarray(picture)[0, ::20, 0].tolist() == [0, 102, 255]
 
 
 @pytest.mark.parametrize(
@@ -278,7 +286,7 @@ def test_shrinking_keeps_the_shape_and_never_enlarges(format, size, fitted):
         ("page.jpg", b"<html>Not found</html>", "not a picture"),
         ("cut.jpg", encoded(NOISE, "JPEG")[:-20_000], "damaged"),
         ("cut.png", encoded(PICTURE, "PNG")[:-100], "damaged"),
-        ("cut.heic", encoded(PICTURE, "HEIF")[:-50], "damaged"),
+        ("cut.heic", encoded(PICTURE, "HEIF")[:-50], "cut short"),
         ("cut.jxl", encoded(PICTURE, "JXL")[:-50], "damaged"),
         ("cut.dng", dng()[:-5000], "cut short"),
         ("noise.nef", NOISE.tobytes(), "not a picture"),

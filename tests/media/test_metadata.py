@@ -12,7 +12,7 @@ from PIL.PngImagePlugin import PngInfo
 from semalign.core.errors import InputError
 from semalign.media.dates import date_in_name
 from semalign.media.metadata import Metadata, combine
-from semalign.media.places import Place, Position, place_of, position_of
+from semalign.media.places import Place, Position, parse_position, place_of
 from semalign.media.reading import read_file
 from semalign.media.xmp import NAMESPACES, parse_xmp
 
@@ -312,6 +312,13 @@ def test_a_typed_place_serves_where_there_is_no_position():
         (35.660, 139.700, "Tokyo"),  # Shibuya
         (41.889, 12.470, "Rome"),  # Trastevere, whose nearest town is Vatican City
         (-33.891, 151.277, "Sydney"),  # Bondi
+        (51.461, -0.116, "London"),  # Brixton
+        (48.887, 2.343, "Paris"),  # Montmartre
+        (22.319, 114.169, "Hong Kong"),  # Kowloon
+        (41.023, 29.015, "Istanbul"),  # Üsküdar
+        (-12.120, -77.030, "Lima"),  # Miraflores
+        (40.720, -74.050, "Jersey City"),
+        (42.373, -71.110, "Cambridge"),  # Across the river from Boston
         (38.679, -9.157, "Almada"),  # Across the river from Lisbon
         (51.656, -0.390, "Watford"),
         (50.200, -1.000, ""),  # The Channel
@@ -323,7 +330,25 @@ def test_a_district_gives_its_city_and_a_neighbouring_town_does_not(latitude, lo
 
 def test_no_place_on_the_ocean_or_without_a_fix():
     assert place_of(Position(35, -40)) is None
-    assert [position_of(0, 0), position_of(91, 5), position_of(float("nan"), 5)] == [None] * 3
+    for latitude, longitude in [("0", "0.0"), ("91", "5"), ("nan", "5"), (" N", "5")]:
+        assert parse_position(latitude, longitude) is None
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("-33.85", "151.2"),
+        ("33,51S", "151,12,0E"),
+        ("33 deg 51' 0.00\" South", "151 deg 12' 0.00\" East"),
+        ("33.0, 51.0, nan S", "151.0, 12.0, 1e-05 E"),
+    ],
+)
+def test_a_position_in_any_tools_form(texts):
+    assert parse_position(*texts) == (-33.85, 151.2)
+
+
+def test_a_country_has_its_usual_name():
+    assert place_of(Position(37.5, 127.0)).country == "South Korea"
 
 
 def test_the_identifier_of_a_live_photo():

@@ -3,6 +3,7 @@ import io
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from media_files import PICTURE, QUARTERS, encoded, quarters
 from PIL import Image
 
 from semalign.core.errors import InputError
-from semalign.media import reading, thumbnails
+from semalign.media import decoding, reading, thumbnails
 from semalign.media.decoding import MediaFile
 from semalign.media.facts import Facts, known_facts
 from semalign.media.perceptual_hash import HASH_BYTES, perceptual_hash_of
@@ -40,9 +41,9 @@ def decodes(monkeypatch):
 
 
 def opened(paths):
-    steps = []
-    facts_of(paths, lambda done, total: steps.append(total))
-    return len(steps)
+    with mock.patch.object(decoding, "open_media", wraps=decoding.open_media) as open_media:
+        facts_of(paths)
+    return open_media.call_count
 
 
 def digest(path):

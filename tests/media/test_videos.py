@@ -198,8 +198,9 @@ def test_a_bad_video_is_named(tmp_path, name, spoil, fault):
     assert fault in read_file(str(path)).facts.fault
 
 
-def test_a_duration_that_the_tracks_contradict_is_ignored(clip):
-    facts = read_file(with_field(clip.read_bytes(), b"mvhd", 20, ">I", 36_000_000)).facts
+@pytest.mark.parametrize("box", [b"mvhd", b"mdhd"])
+def test_a_duration_that_the_packets_contradict_is_ignored(clip, box):
+    facts = read_file(with_field(clip.read_bytes(), box, 20, ">I", 36_000_000)).facts
     assert facts.duration == pytest.approx(13, abs=0.3)
 
 

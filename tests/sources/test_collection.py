@@ -2,7 +2,8 @@
 
 import pytest
 
-from semalign.sources.loading import load_dataset, read_collection
+from semalign.media.reading import facts_of
+from semalign.sources.loading import list_source, load_dataset, read_collection
 from semalign.sources.options import SourceOptions
 from semalign.sources.signature import signature
 
@@ -51,7 +52,8 @@ USUAL = {
     ],
 )
 def test_a_models_options_count_where_they_fit(manifest, text, encoding):
-    (item,) = read_collection(manifest(text, encoding=encoding), DEFAULTS, usual=USUAL).items
+    inventory = list_source(manifest(text, encoding=encoding), DEFAULTS, usual=USUAL)
+    (item,) = inventory.collection(facts_of(inventory.paths)).items
     assert (item.captions, item.labels) == (("Café",), ("x", "y"))
 
 

@@ -109,3 +109,18 @@ def test_files_as_devices_write_them(benchmark_data):
     live = next(item for item in items if item.id == "live.jpg")
     assert [Path(path).name for path in live.companions] == ["live.mov"]
     assert (live.columns["date"], live.columns["city"]) == ("2021-04-10", "Northampton")
+
+
+@pytest.mark.parametrize(
+    ("still_name", "raw_name"),
+    [
+        ("JPG/a.jpg", "RAW/a.dng"),
+        ("a.jpg", "raw/a.dng"),
+        ("PXL_1.RAW-01.MP.COVER.jpg", "PXL_1.RAW-02.ORIGINAL.dng"),
+    ],
+)
+def test_a_pair_may_be_sorted_or_named_by_format(tmp_path, scan, still_name, raw_name):
+    still(tmp_path / still_name)
+    (tmp_path / raw_name).parent.mkdir(exist_ok=True)
+    raw(tmp_path / raw_name)
+    assert files(scan()) == {still_name: [Path(raw_name).name]}

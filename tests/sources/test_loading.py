@@ -151,6 +151,20 @@ def test_an_unknown_layout_shows_a_minimal_manifest(tmp_path):
         load_dataset(tmp_path / "gone")
 
 
+def test_an_empty_folder_that_is_searched_asks_for_pictures(put, scan):
+    with pytest.raises(InputError, match="holds no pictures or videos: put some there"):
+        scan()
+    put({"takeout.zip": ""})
+    with pytest.raises(InputError, match="unpack the archives"):
+        scan()
+
+
+def test_a_damaged_picture_is_named_once(tmp_path, put, scan):
+    put({"a.jpg": "no picture"})
+    (problem,) = scan().skipped
+    assert str(problem).startswith(f"{tmp_path / 'a.jpg'} is not a picture")
+
+
 @pytest.mark.parametrize(
     "option", [{"encoding": "excel"}, {"label_separator": ""}, {"variables": {"X": "y"}}, {"no": 1}]
 )

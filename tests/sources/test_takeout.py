@@ -98,3 +98,27 @@ def test_a_record_gives_the_place_and_the_people_but_no_boilerplate(tmp_path, dr
         "Portugal",
         "Ana|Rex",
     )
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        pytest.param('{"trashed": true, "descr', id="cut short"),
+        pytest.param(record("n" * 9 * 2**20, inLockedFolder=True), id="oversized"),
+    ],
+)
+def test_a_record_that_cannot_be_read_still_hides_its_picture(tmp_path, draw, put, scan, damaged):
+    draw(tmp_path, "a.jpg", "b.jpg")
+    put({"a.jpg.json": damaged, "b.jpg.supplemental-metadata.json": '{"trashed": false, "descr'})
+    found = scan()
+    assert list(found.items) == ["b.jpg"]
+    assert "left out (1): a.jpg" in found.notes
+    assert "b.jpg.supplemental-metadata.json" in found.notes
+
+
+def test_a_bin_in_any_language_hides_its_pictures_without_records(tmp_path, draw, put, scan):
+    draw(tmp_path, "Rom/a.jpg", "Rom/b.jpg", "Fotos von 2019/c.jpg", "Fotos von 2019/d.jpg")
+    draw(tmp_path, "Papierkorb/e.jpg", "Papierkorb/f.jpg", "Papierkorb/g.jpg")
+    put({"Rom/a.jpg.json": record(), "Fotos von 2019/c.jpg.json": record(trashed=True)})
+    put({"Papierkorb/e.jpg.json": record(trashed=True), "Papierkorb/f.jpg.json": ""})
+    assert list(scan().items) == ["Fotos von 2019/d.jpg", "Rom/a.jpg", "Rom/b.jpg"]

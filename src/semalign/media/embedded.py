@@ -19,16 +19,19 @@ from semalign.media.metadata import (
     clean_keywords,
     first_caption,
     overlay,
+    parse_rating,
     typed_place,
 )
-from semalign.media.places import Position, position_of
+from semalign.media.places import parse_position
 from semalign.media.xmp import parse_xmp
 
 _APPLE_CONTENT_IDENTIFIER = 0x11
+_EXIF_IMAGE_TITLE = 0xA436
 _IPTC_FIELDS = {
     5: "title",
     25: "keyword",
     55: "date",
+    62: "digitised",
     90: "city",
     95: "state",
     101: "country",
@@ -120,14 +123,16 @@ def _from_exif(tags: Mapping[int, Any], gps: Mapping[int, Any]) -> Metadata:
                 return bytes(tags[tag]).decode("utf-16-le", "ignore").partition("\0")[0]
         return ""
 
+    def coordinate(tag: int, reference: int) -> str:
+        return f"{gps.get(tag, '')} {legacy_text(gps.get(reference))}".lstrip("(")
+
     camera = camera_name(text(Base.Make), text(Base.Model))
     descriptions = [
         text(Base.ImageDescription),
         windows_text(Base.XPComment),
         _user_comment(tags.get(Base.UserComment)),
     ]
-    titles = [windows_text(Base.XPTitle), windows_text(Base.XPSubject)]
-    rating = tags.get(Base.Rating, -1)
+    titles = [text(_EXIF_IMAGE_TITLE), windows_text(Base.XPTitle), windows_text(Base.XPSubject)]
     return Metadata(
         description=first_caption(descriptions, camera) or None,
         title=first_caption(titles, camera),
@@ -135,9 +140,12 @@ def _from_exif(tags: Mapping[int, Any], gps: Mapping[int, Any]) -> Metadata:
         taken=timestamp_in(text(Base.DateTimeOriginal)),
         created=timestamp_in(text(Base.DateTimeDigitized)),
         modified=timestamp_in(text(Base.DateTime)),
-        position=_position(gps),
+        position=parse_position(
+            coordinate(GPS.GPSLatitude, GPS.GPSLatitudeRef),
+            coordinate(GPS.GPSLongitude, GPS.GPSLongitudeRef),
+        ),
         camera=camera,
-        rating=int(rating) if rating in range(6) else None,
+        rating=parse_rating(str(tags.get(Base.Rating))),
         live_id=_live_id(tags.get(Base.MakerNote)),
     )
 
@@ -156,7 +164,7 @@ def _user_comment(value: object) -> str:
 
 
 def _utf16(text: bytes) -> str:
-    """Tools disagree on the byte order. The high bytes of a text vary less than its low ones."""
+    """Tools disagree on the byte order, so the reading that looks more like a text is taken."""
     if text.startswith((b"\xff\xfe", b"\xfe\xff")):
         codec = "utf-16"
     else:
@@ -166,26 +174,10 @@ def _utf16(text: bytes) -> str:
 
 
 def _oddness(text: str) -> int:
-    """The number of Unicode's rows of 256 that a text draws on, and of its unprintable signs."""
+    """How many blocks of 256 code points a text draws on, plus its unprintable characters."""
     signs = set(text) - set("\0\r\n\t")
     rows = {ord(sign) >> 8 for sign in signs} - {0}
     return len(rows) + sum(not sign.isprintable() for sign in signs)
-
-
-def _position(gps: Mapping[int, Any]) -> Position | None:
-    def degrees(tag: int, reference: int) -> float:
-        parts = gps[tag] if isinstance(gps[tag], tuple) else (gps[tag],)
-        # Some phones write unused seconds as 0/0.
-        numbers = [float(part) if getattr(part, "denominator", 1) else 0 for part in parts[:3]]
-        value = sum(number / 60**place for place, number in enumerate(numbers))
-        return -abs(value) if legacy_text(gps.get(reference)).upper()[:1] in ("S", "W") else value
-
-    try:
-        latitude = degrees(GPS.GPSLatitude, GPS.GPSLatitudeRef)
-        longitude = degrees(GPS.GPSLongitude, GPS.GPSLongitudeRef)
-    except (KeyError, TypeError, ValueError):
-        return None
-    return position_of(latitude, longitude)
 
 
 def _live_id(maker_note: object) -> str:
@@ -215,5 +207,6 @@ def _from_iptc(records: bytes, camera: str) -> Metadata:
         title=first_caption(values["title"] + values["headline"], camera),
         keywords=clean_keywords(values["keyword"]) or None,
         taken=timestamp_in("".join(values["date"][:1])),
+        created=timestamp_in("".join(values["digitised"][:1])),
         place=typed_place(*("".join(values[name][:1]) for name in ("city", "state", "country"))),
     )

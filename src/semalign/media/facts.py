@@ -96,11 +96,17 @@ def facts_by_digest(digests: Iterable[str]) -> dict[str, Facts]:
 
 def remember_facts(path: str, stamp: str, facts: Facts) -> None:
     """Keep the facts of a file for as long as it has this stamp. Without a stamp, keep nothing."""
-    if stamp:
-        entries = {
-            _path_key(path): f"{stamp}\n{facts.digest}".encode(),
-            facts.digest: _adapter().dump_json(facts, exclude_defaults=True),
-        }
+    remember_all([(path, stamp, facts)])
+
+
+def remember_all(readings: Iterable[tuple[str, str, Facts]]) -> None:
+    """`remember_facts` for many files, in one write to the cache."""
+    entries = {}
+    for path, stamp, facts in readings:
+        if stamp:
+            entries[_path_key(path)] = f"{stamp}\n{facts.digest}".encode()
+            entries[facts.digest] = _adapter().dump_json(facts, exclude_defaults=True)
+    if entries:
         _cache.put(entries)
 
 

@@ -43,7 +43,7 @@ class UnreadableError(InputError):
     """A picture or video cannot be read.
 
     Attributes:
-        fault: Why, in words that follow the file's name.
+        fault: Why, in words that follow the file's name, such as "is damaged".
         name: The file's name, where it is known.
         is_lasting: False if another try may succeed, as after a lack of memory.
     """

@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -201,6 +202,14 @@ def camera_name(make: str, model: str) -> str:
     if make_words and model.strip().lower().startswith(make_words[0].lower()):
         make_words = []
     return " ".join(make_words + model_words)[:MAX_NAME_LENGTH]
+
+
+def parse_rating(text: str) -> int | None:
+    """The stars that a text gives, as `Metadata.rating` holds them; or None."""
+    with suppress(ValueError):
+        if -1 <= float(text) <= 5:
+            return round(float(text))
+    return None
 
 
 def typed_place(city: str, state: str, country: str) -> Place | None:

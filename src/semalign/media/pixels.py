@@ -95,11 +95,14 @@ def level_scaler(sample: Array, tags: Mapping[int, Any]) -> Callable[[Array], Ar
     """A function from deep levels like those of `sample` to 8 bits, given a TIFF's tags.
 
     Sensors of 10 or 12 bits are stored in 16 or 32, so white is that of the least depth that fits.
-    In floating point it is 1 or the 99th percentile, so that highlights do not darken the rest.
+    In floating point it is 1, however bright the highlights. But if the median level would then be
+    black or beyond white, the scale is another, and white is the 99th percentile.
     """
     levels = _finite(sample)
     if sample.dtype.kind == "f":
-        white = max(1, float(np.percentile(levels, 99)))
+        lit = levels[levels > 0]
+        has_other_scale = lit.size and not 1 / 255 < np.median(lit) <= 1
+        white = float(np.percentile(lit, 99)) if has_other_scale else 1
     else:
         depths = (12,) if tags.get(Base.BitsPerSample) in (12, (12,)) else (8, 10, 12, 16)
         whites = [2**bits - 1 for bits in depths if 2**bits - 1 >= levels.max()]

@@ -3,6 +3,7 @@
 import gzip
 import json
 import math
+import re
 import threading
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -23,6 +24,24 @@ TOWN_REACH_KM = 15
 """Farther than this from any town, as at sea, a position has no city."""
 COUNTRY_REACH_KM = 60
 
+_NUMBER = re.compile(r"\d+(?:\.\d+)?(?:E-\d+)?")
+_SOUTH_OR_WEST = re.compile(r"^\s*-|(?<![A-Z])[SW]")
+# The package names countries as ISO 3166 does, and nobody searches for "Korea, Republic of".
+_USUAL_COUNTRY_NAMES = {
+    "BN": "Brunei",
+    "CD": "DR Congo",
+    "FM": "Micronesia",
+    "IR": "Iran",
+    "KP": "North Korea",
+    "KR": "South Korea",
+    "LA": "Laos",
+    "MD": "Moldova",
+    "RU": "Russia",
+    "SY": "Syria",
+    "TZ": "Tanzania",
+    "VA": "Vatican City",
+}
+
 _loading = threading.Lock()
 
 
@@ -41,12 +60,27 @@ class Place(NamedTuple):
     country: str = ""
 
 
-def position_of(latitude: float, longitude: float) -> Position | None:
-    """The position to about ten metres; None if it is out of range, or the 0, 0 of no GPS fix."""
+def parse_position(latitude_text: str, longitude_text: str) -> Position | None:
+    """The position to about ten metres; None if it is missing, impossible, or the 0, 0 of no fix.
+
+    >>> parse_position("38,42.6N", "9 deg 8' 24 West") == parse_position("38.71", "-9.14")
+    True
+    """
+    latitude = _degrees(latitude_text)
+    longitude = _degrees(longitude_text)
     is_in_range = abs(latitude) <= 90 and abs(longitude) <= 180
     if not is_in_range or latitude == longitude == 0:
         return None
     return Position(round(latitude, 4), round(longitude, 4))
+
+
+def _degrees(text: str) -> float:
+    """From degrees and perhaps minutes and seconds, with a sign or a compass point; else NaN."""
+    parts = _NUMBER.findall(text.upper())[:3]
+    if not parts:
+        return math.nan
+    degrees = sum(float(part) / 60**power for power, part in enumerate(parts))
+    return -degrees if _SOUTH_OR_WEST.search(text.upper()) else degrees
 
 
 @lru_cache(maxsize=2**16)
@@ -67,7 +101,7 @@ def place_of(position: Position) -> Place | None:
     cities = [row for row in rows[beyond_edge == 0] if towns.may_contain(row, town)]
     city = max([town, *cities], key=lambda row: towns.radii[row])
     name = towns.names[city] if distances.min() <= TOWN_REACH_KM else ""
-    return Place(name, towns.states[town], towns.countries[town])
+    return Place(name, towns.states[city] or towns.states[town], towns.countries[town])
 
 
 @dataclass(frozen=True)
@@ -92,12 +126,18 @@ class _Towns:
         return start + within, EARTH_RADIUS_KM * np.arccos(cosines[within].clip(max=1))
 
     def may_contain(self, city: int, town: int) -> bool:
-        """Whether no border parts them. A city that spans several counties is listed in none."""
-        return (
-            self.countries[city] == self.countries[town]
-            and self.states[city] == self.states[town]
-            and self.counties[city] in ("", self.counties[town])
-        )
+        """Whether no border parts them.
+
+        A city that spans several counties or states is listed in none, as Hong Kong is. Or it is
+        listed in one, and the whole state bears its name, as with Istanbul.
+        """
+        if self.countries[city] != self.countries[town]:
+            return False
+        name = self.names[city]
+        if name in self.states[town] and name not in self.counties[city]:
+            return True
+        shares_state = self.states[city] in ("", self.states[town])
+        return shares_state and self.counties[city] in ("", self.counties[town])
 
 
 @cache
@@ -110,7 +150,7 @@ def _towns() -> _Towns:
     towns = json.loads(gzip.decompress((folder / "geocode.gz").read_bytes()))
     towns.sort(key=lambda town: town["latitude"])
     lines = (folder / "countries.csv").read_text(encoding="utf-8").splitlines()
-    countries = {line[:2]: line[3:].strip('"') for line in lines}
+    countries = {line[:2]: line[3:].strip('"') for line in lines} | _USUAL_COUNTRY_NAMES
     latitudes = np.array([town["latitude"] for town in towns])
     longitudes = np.array([town["longitude"] for town in towns])
     populations = np.array([town["population"] for town in towns])

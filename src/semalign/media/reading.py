@@ -1,23 +1,24 @@
 """One read and one decode of a file give its digest, perceptual hash, metadata and frames."""
 
+import math
 import os
-import stat
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
-from semalign.core.arrays import blocks
 from semalign.core.progress import progress
 from semalign.media.facts import (
     Facts,
     Kind,
     facts_by_digest,
     known_facts,
+    remember_all,
     remember_facts,
-    stamp_of,
     stamps_of,
 )
 from semalign.media.formats import UnreadableError
@@ -32,10 +33,7 @@ THUMBNAIL_SIDE = 384
 USUAL_SIDE = 375
 """An eighth of a 12-megapixel photograph's height, which a JPEG gives at the least cost."""
 ATTEMPTS = 3
-_FILES_PER_BATCH = 500
-
-OnProgress: TypeAlias = Callable[[int, int], None]
-"""Called with the number of files read so far, and the number that need it."""
+FILES_PER_TASK = 16
 
 
 @dataclass(frozen=True)
@@ -66,35 +64,25 @@ def read_file(
             the file is hashed and not decoded.
     """
     if isinstance(source, bytes):
-        return _read(source, side, needs_frames)[0]
-    for _ in range(ATTEMPTS):
-        stamp = _settled_stamp(source)
-        content, is_lasting = _read(source, side, needs_frames)
-        if stamp == stamps_of([str(source)]).get(str(source), ""):
-            content = replace(content, stamp=stamp if is_lasting else "")
-            remember_facts(str(source), content.stamp, content.facts)
-            return content
-    return Content(Facts(fault="keeps changing while it is read"))
+        return _read(source, "", side, needs_frames)
+    content = _read_steadily(str(source), side, needs_frames)
+    remember_facts(str(source), content.stamp, content.facts)
+    return content
 
 
-def facts_of(paths: Sequence[str], on_progress: OnProgress | None = None) -> dict[str, Facts]:
+def facts_of(paths: Sequence[str]) -> dict[str, Facts]:
     """The facts of each path that is a regular file. Only new and changed files are read."""
     found = known_facts(paths)
     unknown = list(stamps_of(path for path in paths if path not in found))
     if not unknown:
         return found
-
-    def read(path: str) -> Facts:
-        return read_file(path, needs_frames=lambda facts: False).facts
-
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
-    batches = (unknown[rows] for rows in blocks(len(unknown), _FILES_PER_BATCH))
-    results = (facts for batch in batches for facts in pool.map(read, batch))
+    threads = min(os.cpu_count() or 1, 8)
+    size = min(FILES_PER_TASK, math.ceil(len(unknown) / threads))
+    tasks = [unknown[start : start + size] for start in range(0, len(unknown), size)]
+    pool = ThreadPoolExecutor(threads)
     try:
-        for done, facts in enumerate(progress(results, "reading pictures", len(unknown))):
-            found[unknown[done]] = facts
-            if on_progress:
-                on_progress(done + 1, len(unknown))
+        results = chain.from_iterable(pool.map(_read_facts, tasks))
+        found.update(zip(unknown, progress(results, "reading pictures", len(unknown)), strict=True))
     finally:
         pool.shutdown(cancel_futures=True)
     return found
@@ -129,26 +117,41 @@ def current_digest(path: str) -> str:
         return ""
 
 
-def _settled_stamp(path: str | Path) -> str:
-    """Two writes within one tick of the file system's clock leave one stamp, so wait that out."""
-    try:
+def _read_facts(paths: list[str]) -> list[Facts]:
+    """The facts of some files, cached together, since a write costs as much as a small picture."""
+    readings = []
+    for path in paths:
+        content = _read_steadily(path, USUAL_SIDE, needs_frames=lambda facts: False)
+        readings.append((path, content.stamp, content.facts))
+    remember_all(readings)
+    return [facts for _, _, facts in readings]
+
+
+def _read_steadily(path: str, side: int, needs_frames: Callable[[Facts], bool]) -> Content:
+    """Read a file, and again if it changed meanwhile."""
+    for _ in range(ATTEMPTS):
+        stamps = stamps_of([path])
+        _wait_for_next_tick(path)
+        content = _read(path, stamps.get(path, ""), side, needs_frames)
+        if stamps == stamps_of([path]):
+            return content
+    return Content(Facts(fault="keeps changing while it is read"))
+
+
+def _wait_for_next_tick(path: str) -> None:
+    """Two writes within one tick of the file system's clock would leave the same stamp."""
+    with suppress(OSError, ValueError):
         status = Path(path).stat()
-    except (OSError, ValueError):
-        return ""
-    if not stat.S_ISREG(status.st_mode):
-        return ""
-    changed_ns = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
-    tick = 0.02 if changed_ns % 10**9 else 2  # FAT counts in steps of two seconds.
-    age = time.time() - changed_ns / 1e9
-    if 0 <= age < tick:
-        time.sleep(tick - age)
-    return stamp_of(status)
+        changed_ns = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
+        tick = 0.02 if changed_ns % 10**9 else 2  # FAT counts in steps of two seconds.
+        age = time.time() - changed_ns / 1e9
+        if 0 <= age < tick:
+            time.sleep(tick - age)
 
 
 def _read(
-    source: "Source", side: int, needs_frames: Callable[[Facts], bool]
-) -> tuple[Content, bool]:
-    """The content, and whether the same bytes would always give it."""
+    source: "Source", stamp: str, side: int, needs_frames: Callable[[Facts], bool]
+) -> Content:
     from semalign.media.decoding import open_media
     from semalign.media.pixels import Fit
 
@@ -160,11 +163,12 @@ def _read(
             if known and known.fault:
                 known = None  # Under another name it may be read, as a RAW file is.
             if known and not needs_frames(known):
-                return Content(known), True
+                return Content(known, stamp=stamp)
             decoded = media.decode(Fit(THUMBNAIL_SIDE, max(side, USUAL_SIDE), by_whole_factor=True))
-            return Content(known or _facts(digest, decoded), decoded.frames), True
+            return Content(known or _facts(digest, decoded), decoded.frames, stamp)
     except UnreadableError as error:
-        return Content(Facts(digest, fault=error.fault)), error.is_lasting and bool(digest)
+        is_lasting = error.is_lasting and digest
+        return Content(Facts(digest, fault=error.fault), stamp=stamp if is_lasting else "")
 
 
 def _facts(digest: str, decoded: "Decoded") -> Facts:

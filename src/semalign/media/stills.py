@@ -101,6 +101,8 @@ def open_image(content: bytes) -> tuple[Image.Image, Blocks]:
         raise UnreadableError(
             "is not a picture or video in a known format, or its header is damaged"
         ) from None
+    if image.format == "HEIF" and _lacks_image_data(content):
+        raise UnreadableError("is damaged: it was cut short")
     if image.format in ("JPEG", "MPO") and not content.endswith(b"\xff\xd9"):
         # A progressive JPEG needs its end marker. Given one, a baseline JPEG that lacks half its
         # data would be filled up with grey, so that gets only enough for its last few blocks.
@@ -125,6 +127,20 @@ def shrink(image: Image.Image, fit: Fit) -> tuple[Size, Image.Image]:
     if not fit.applies_profile:
         image.info.pop("icc_profile", None)
     return size, render(image, fit(image.size if fit.by_whole_factor else size))
+
+
+def _lacks_image_data(content: bytes) -> bool:
+    """Whether a HEIF ends within its box of data. libheif would paint the lost tiles green."""
+    end = 0
+    while end + 8 <= len(content):
+        header = content[end : end + 16]
+        length = int.from_bytes(header[:4])
+        if length == 1:  # It has 64 bits, and follows the box's kind.
+            length = int.from_bytes(header[8:])
+        if header[4:8] == b"mdat":
+            return end + length > len(content)
+        end += length or len(content)
+    return False
 
 
 def _has_more_frames(image: Image.Image) -> bool:

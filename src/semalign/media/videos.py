@@ -30,7 +30,7 @@ from semalign.media.metadata import (
     split_keywords,
 )
 from semalign.media.pixels import Fit, Size, upright, upright_size
-from semalign.media.places import Position, position_of
+from semalign.media.places import parse_position
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
@@ -275,20 +275,16 @@ def _blocks(metadata: Mapping[str, Any]) -> Blocks:
         return next((tags[name] for name in names if tags.get(name)), "")
 
     camera = camera_name(text("make", "manufacturer"), text("model"))
+    # ISO 6709, as in "+38.7139-009.1394+045.000/"
+    location = re.match(r"([+-][\d.]+)([+-][\d.]+)", text("location.iso6709", "location"))
     native = Metadata(
         description=first_caption([text("description"), text("comment")], camera) or None,
         title=first_caption([text("title")], camera),
         keywords=clean_keywords(split_keywords(text("keywords"))) or None,
         taken=timestamp_in(text("creationdate")) or timestamp_in(text("date")),
         created=timestamp_in(text("creation_time")),
-        position=_position(text("location.iso6709", "location")),
+        position=parse_position(location[1], location[2]) if location else None,
         camera=camera,
         live_id=text("content.identifier"),
     )
     return Blocks(xmp=text("xmp").encode(), native=native)
-
-
-def _position(text: str) -> Position | None:
-    """From ISO 6709 in degrees, as in "+38.7139-009.1394+045.000/"."""
-    found = re.match(r"([+-]\d+\.?\d*)([+-]\d+\.?\d*)", text)
-    return position_of(float(found[1]), float(found[2])) if found else None

@@ -1,7 +1,6 @@
 """Reading XMP, the RDF that photo managers write into pictures and side files."""
 
 import codecs
-from contextlib import suppress
 from xml.etree.ElementTree import Element, ParseError
 
 from semalign.core.errors import InputError
@@ -12,10 +11,11 @@ from semalign.media.metadata import (
     clean_keywords,
     distinct_names,
     first_caption,
+    parse_rating,
     split_keywords,
     typed_place,
 )
-from semalign.media.places import Position, position_of
+from semalign.media.places import parse_position
 
 MAX_XMP_BYTES = 16 * 2**20
 MAX_XMP_NODES = 300_000
@@ -90,12 +90,15 @@ def parse_xmp(packet: bytes, camera: str = "") -> Metadata:
         keywords=_keywords(xmp),
         taken=xmp.timestamp("exif:DateTimeOriginal", "photoshop:DateCreated"),
         created=xmp.timestamp("exif:DateTimeDigitized", "xmp:CreateDate"),
-        position=_position(xmp),
+        position=parse_position(
+            xmp.text("exif:GPSLatitude") + xmp.text("exif:GPSLatitudeRef"),
+            xmp.text("exif:GPSLongitude") + xmp.text("exif:GPSLongitudeRef"),
+        ),
         place=typed_place(
             xmp.text("photoshop:City"), xmp.text("photoshop:State"), xmp.text("photoshop:Country")
         ),
         camera=own_camera,
-        rating=_rating(xmp.text("xmp:Rating")),
+        rating=parse_rating(xmp.text("xmp:Rating")),
         people=_people(xmp),
         sidecar_for=xmp.text("photoshop:SidecarForExtension").lower().lstrip("."),
     )
@@ -191,26 +194,3 @@ def _people(xmp: _Properties) -> tuple[str, ...]:
     for region in xmp.list_items("MP:RegionInfo"):
         names.append(region.text("MPReg:PersonDisplayName"))
     return distinct_names(name.replace("|", " ") for name in names)
-
-
-def _rating(text: str) -> int | None:
-    with suppress(ValueError):
-        if -1 <= float(text) <= 5:
-            return round(float(text))
-    return None
-
-
-def _position(xmp: _Properties) -> Position | None:
-    try:
-        return position_of(_degrees(xmp, "exif:GPSLatitude"), _degrees(xmp, "exif:GPSLongitude"))
-    except ValueError:
-        return None
-
-
-def _degrees(xmp: _Properties, name: str) -> float:
-    """From "38,42.5N", "38,42,30N" or a signed decimal."""
-    text = xmp.text(name).upper()
-    parts = text.rstrip("NSEW").split(",")[:3]
-    degrees = sum(abs(float(part)) / 60**place for place, part in enumerate(parts))
-    is_negative = text.startswith("-") or (text + xmp.text(f"{name}Ref")).endswith(("S", "W"))
-    return -degrees if is_negative else degrees

@@ -13,10 +13,11 @@ from semalign.sources.context import SourceContext
 from semalign.sources.tree import FileTree
 
 _TABLES = "SELECT name FROM sqlite_master WHERE name IN ('ZASSET', 'ZGENERICASSET')"
+"""The table of pictures was called ZGENERICASSET before macOS 11."""
 
 
 def private_originals(context: SourceContext, tree: FileTree) -> set[str]:
-    """Those files of the tree, in any library that it holds or is."""
+    """The tree's hidden and deleted pictures, in any library that it holds or is."""
     by_library = defaultdict(list)
     for name in tree.media:
         library, separator, _ = f"/{name}".rpartition("/originals/")

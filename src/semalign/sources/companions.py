@@ -5,6 +5,7 @@ it. That happens before anything is encoded, so that a companion never is.
 """
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -25,13 +26,15 @@ MAX_LIVE_SECONDS = 4
 """A Live Photo's video lasts about three seconds. This decides where it has lost its id."""
 
 _CAMERA_STILLS = (".jpg", ".jpeg", ".heic", ".heif", ".hif")
+_NOT_OF_THE_SHOT = re.compile(r"(?<![^/])(raws?|jpe?gs?)/|\.RAW-\d\d\.[\w.]+$", re.I)
+"""What differs between a pair's names: folders by format, and a Pixel's `.RAW-01.COVER`."""
 
 
 def find_companions(tree: FileTree) -> dict[str, str]:
     """The still that each RAW file or video accompanies, for those that do."""
     by_stem = defaultdict(list)
     for name in tree.media:
-        by_stem[composed(splitext(name)[0])].append(name)
+        by_stem[_NOT_OF_THE_SHOT.sub("", composed(splitext(name)[0]))].append(name)
     candidates = [
         (still, other)
         for names in by_stem.values()

@@ -15,7 +15,7 @@ from semalign.sources.text import first_few
 from semalign.sources.tree import FileTree, suffix_of
 
 SIDE_SUFFIXES = (".txt", ".caption", ".json", ".xmp")
-"""Those of side files, in the order in which their captions count."""
+"""The suffixes of side files, in the order in which their captions count."""
 
 _UNREMARKABLE = re.compile(r"(credit|readme|licen[cs]e)(\.\w+)?|thumbs\.db|desktop\.ini", re.I)
 
@@ -31,7 +31,6 @@ class SourceContext:
         notes: What the user should know, though nothing is wrong enough to stop for.
         problems: The files that should have been read, and why each could not be.
         used: The files of `tree`, other than media, that a reader has dealt with.
-        side_files: The paths of the side files that were read, wherever they are.
         watched: What the reading depends on that a walk through the source does not reach.
     """
 
@@ -42,7 +41,6 @@ class SourceContext:
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     used: set[str] = field(default_factory=set)
-    side_files: list[str] = field(default_factory=list)
     watched: list[str] = field(default_factory=list)
 
     @cached_property

@@ -1,6 +1,5 @@
 """The JSON that `exiftool -json` prints, with or without group names and `-n`."""
 
-import re
 from typing import Any
 
 from semalign.media.dates import timestamp_in
@@ -10,8 +9,10 @@ from semalign.media.metadata import (
     clean_keywords,
     distinct_names,
     first_caption,
+    parse_rating,
+    typed_place,
 )
-from semalign.media.places import position_of
+from semalign.media.places import parse_position
 from semalign.sources.tables.cells import cell_texts
 
 
@@ -22,25 +23,31 @@ def exiftool_metadata(record: dict[str, Any]) -> Metadata:
     def texts(*names: str) -> list[str]:
         return [text for name in names for text in tags.get(name, [])]
 
+    def first(name: str) -> str:
+        return next(iter(texts(name)), "")
+
     def first_date(*names: str) -> str:
         return next(filter(None, map(timestamp_in, texts(*names))), "")
 
-    descriptions = texts("Description", "Caption-Abstract", "ImageDescription", "XPComment")
+    def coordinate(name: str) -> str:
+        return " ".join([first(name), *texts(f"{name}Ref")])
+
+    descriptions = texts(
+        "Description", "Caption-Abstract", "ImageDescription", "XPComment", "UserComment"
+    )
     flat = texts("Subject", "Keywords") + ";".join(texts("XPKeywords")).split(";")
     paths = [path.split("|") for path in texts("HierarchicalSubject")]
     paths += [path.split("/") for path in texts("TagsList")]
-    latitude = _degrees(texts("GPSLatitude"), texts("GPSLatitudeRef"))
-    longitude = _degrees(texts("GPSLongitude"), texts("GPSLongitudeRef"))
-    ratings = [int(text) for text in texts("Rating") if re.fullmatch(r"-1|[0-5]", text)]
     return Metadata(
         description=first_caption(descriptions) or None,
-        title=first_caption(texts("Title", "ObjectName", "XPTitle")),
+        title=first_caption(texts("Title", "ObjectName", "XPTitle", "Headline")),
         keywords=clean_keywords(flat, paths) or None,
         taken=first_date("DateTimeOriginal", "DateCreated"),
         created=first_date("CreationDate", "CreateDate"),
-        position=position_of(latitude, longitude),
-        camera=camera_name("".join(texts("Make")[:1]), "".join(texts("Model")[:1])),
-        rating=ratings[0] if ratings else None,
+        position=parse_position(coordinate("GPSLatitude"), coordinate("GPSLongitude")),
+        place=typed_place(first("City"), first("State"), first("Country")),
+        camera=camera_name(first("Make"), first("Model")),
+        rating=parse_rating(first("Rating")),
         people=distinct_names(texts("PersonInImage", "RegionName")),
     )
 
@@ -53,13 +60,3 @@ def _ungrouped(record: dict[str, Any]) -> dict[str, list[str]]:
         for name, values in group.items():
             tags.setdefault(name, []).extend(cell_texts(values))
     return tags
-
-
-def _degrees(values: list[str], references: list[str]) -> float:
-    """A coordinate such as -9.14 or `9 deg 8' 24.00" W`, or NaN."""
-    parts = re.findall(r"\d+(?:\.\d+)?", values[0]) if values else []
-    if not parts:
-        return float("nan")
-    size = sum(float(part) / 60**power for power, part in enumerate(parts[:3]))
-    is_negative = any(re.search(r"^-|\b[SW]", text) for text in values + references)
-    return -size if is_negative else size

@@ -126,7 +126,11 @@ class PictureFinder:
         return paths[0] if len(paths) == 1 else ""
 
     def _elsewhere(self, names: list[str], split: str) -> dict[str, str]:
-        """Names of one folder lie in one folder: that with most of them. Bare names need not."""
+        """Find files that the table puts in one folder, which does not hold them.
+
+        They are taken to have moved together, to the folder that holds the most of them. Only
+        names without a folder may be scattered, as over one folder for each class.
+        """
         choices = {name: _sharing_most_folders(name, self.candidates(name)) for name in names}
         votes = Counter(folder for paths in choices.values() for folder in {*map(dirname, paths)})
         most_votes = max(votes.values(), default=0)
@@ -192,7 +196,7 @@ def _ends_in(folder: str, tail: str) -> bool:
 
 
 def _claimed_once(moved: dict[str, str], found: dict[str, str]) -> dict[str, str]:
-    """`cat/1.jpg` and `dog/1.jpg` cannot both be the one `1.jpg`."""
+    """Drop the names that compete for a file, as `cat/1.jpg` and `dog/1.jpg` do for `1.jpg`."""
     claims = {(path, dirname(_unwrapped(name))) for name, path in moved.items()}
     counts = Counter(path for path, _ in claims)
     counts.update(set(found.values()))

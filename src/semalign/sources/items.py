@@ -82,7 +82,8 @@ class Problem:
     reason: str
 
     def __str__(self) -> str:
-        return f"{self.where}: {self.reason}"
+        names_itself = self.reason.startswith(f"{self.where} ")
+        return self.reason if names_itself else f"{self.where}: {self.reason}"
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Reading a source: as a `Collection` of items for search, or as a `Dataset` for the pipeline."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -39,7 +39,7 @@ class Inventory:
 
     Attributes:
         paths: The files to read, each once, with videos last.
-        side_files: The side files that were read.
+        has_features: It holds precomputed features, in place of pictures and texts.
     """
 
     def __init__(self, context: SourceContext) -> None:
@@ -50,12 +50,7 @@ class Inventory:
         entries = self._listing.entries
         paths = dict.fromkeys(entry.path for entry in entries if entry.path and not entry.fault)
         self.paths = sorted(paths, key=lambda path: suffix_of(path) in VIDEO_SUFFIXES)
-        self.side_files = context.side_files
-
-    @property
-    def has_features(self) -> bool:
-        """Whether the source holds precomputed features, in place of pictures and texts."""
-        return bool(self._listing.features)
+        self.has_features = bool(self._listing.features)
 
     def collection(self, facts: Mapping[str, Facts]) -> Collection:
         """The items whose files have facts. It may be called again, as more facts come."""
@@ -70,7 +65,7 @@ class Inventory:
         return Collection(items, dataset.skipped, dataset.credit, decided, dataset.notes)
 
     def dataset(self, facts: Mapping[str, Facts]) -> Dataset:
-        """The good rows whose files have facts, even if there are none, and the bad ones."""
+        """The usable rows whose files have facts. The faulty rows are in its `skipped`."""
         context = self._context
         notes = list(context.notes)
         screened = with_facts(self._listing.entries, facts, context.options, notes)
@@ -154,16 +149,10 @@ def list_source(
     return inventory
 
 
-def read_collection(
-    source: Path,
-    options: SourceOptions,
-    on_progress: Callable[[int, int], None] | None = None,
-    usual: Mapping[str, Any] | None = None,
-    is_forgiving: bool = False,
-) -> Collection:
+def read_collection(source: Path, options: SourceOptions, is_forgiving: bool = False) -> Collection:
     """List a source, and read those of its files that are not in the cache."""
-    inventory = list_source(source, options, usual, is_forgiving)
-    return inventory.collection(facts_of(inventory.paths, on_progress))
+    inventory = list_source(source, options, is_forgiving=is_forgiving)
+    return inventory.collection(facts_of(inventory.paths))
 
 
 def _recognise(context: SourceContext) -> Listing:
@@ -189,6 +178,9 @@ def _unknown_layout(context: SourceContext) -> InputError:
     names = context.unused() if path.is_dir() else [path.name]
     holds = f" (it holds {count_suffixes(names) or 'no pictures'})" if path.is_dir() else ""
     unpack = "unpack it, or " if any(suffix_of(name) in ARCHIVES for name in names) else ""
+    if context.is_forgiving and path.is_dir():
+        advice = "unpack the archives there" if unpack else "put some there"
+        return InputError(f"{path} holds no pictures or videos: {advice}, or name another folder")
     return InputError(
         f"{path} has no known layout{holds}: {unpack}give a folder of pictures, feature files "
         "(.mat, .npz), or a manifest (.csv, .tsv, .json, .jsonl, .parquet, .xlsx), such as a "

@@ -6,7 +6,6 @@ To read another kind, add its suffix to `context.SIDE_SUFFIXES` and a case to `_
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from posixpath import splitext
@@ -19,7 +18,7 @@ from semalign.media.xmp import parse_xmp
 from semalign.sources.context import SIDE_SUFFIXES, SourceContext
 from semalign.sources.exiftool import exiftool_metadata
 from semalign.sources.tables.cells import cell_texts
-from semalign.sources.takeout import Takeout
+from semalign.sources.takeout import Takeout, private_pictures
 from semalign.sources.text import (
     TooLongError,
     normalised,
@@ -87,29 +86,22 @@ class SideFileReader:
             is_wanted = suffix_of(name) == ".xmp" or items & uncaptioned
             if items and is_wanted and name not in self._used and self._is_safe(name):
                 self._read(name, pictures)
-        self._context.side_files += [str(self._tree.root / name) for name in sorted(self._used)]
         # `image_folder` may lie within the source.
         prefix = self._tree.root.parts[len(self._context.path.parts) :]
         self._context.used.update("/".join([*prefix, name]) for name in self._used)
         return dict(self._found)
 
     def _read_takeout(self) -> None:
-        takeout = Takeout(self._tree, self._json_or_none)
-        for picture in self._tree.media:
-            record = takeout.record_of(picture)
+        takeout = Takeout(self._tree, self._is_safe)
+        records = {picture: takeout.record_of(picture) for picture in self._tree.media}
+        for picture, record in records.items():
             if record:
                 found = self._found[self._item_of.get(picture, picture)]
                 found.by_suffix[".json"].append(record.metadata)
                 found.is_takeout = True
-                found.is_private |= record.is_private
                 self._used.add(record.name)
-
-    def _json_or_none(self, name: str) -> Any:
-        """One that cannot be read is named later, as a side file or as passed over."""
-        with suppress(InputError, OSError):
-            require_small_file(self._tree.root / name)
-            return read_document(self._tree.root / name) if self._is_safe(name) else None
-        return None
+        for picture in private_pictures(records):
+            self._found[self._item_of.get(picture, picture)].is_private = True
 
     def _read(self, name: str, pictures: list[str]) -> None:
         path = self._tree.root / name

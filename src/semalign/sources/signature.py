@@ -15,11 +15,13 @@ from semalign.sources.tree import FileTree
 READING_VERSION = 2
 """Raise it when the same files would give other items, so that indexes read their sources anew."""
 
+_watch_lists = Cache("sources", "watched")
+
 
 def signature(source: Path, options: SourceOptions) -> str:
     """A text that changes whenever the collection might: a hash of its files' names and stamps."""
     path = str(source.absolute())
-    watched = json.loads(_watch_lists().get([path]).get(path, b"[]"))
+    watched = json.loads(_watch_lists.get([path]).get(path, b"[]"))
     digest = hashlib.sha256(ascii((READING_VERSION, FACTS_VERSION, options)).encode())
     for file_or_folder in [path, *watched]:
         digest.update("\0".join(_stamps(Path(file_or_folder))).encode(errors="surrogatepass"))
@@ -29,11 +31,7 @@ def signature(source: Path, options: SourceOptions) -> str:
 def watch(source: Path, paths: list[str]) -> None:
     """Remember what else a reading depended on, such as pictures outside its source."""
     others = [path for path in dict.fromkeys(paths) if path != str(source)]
-    _watch_lists().put({str(source): json.dumps(others).encode()})
-
-
-def _watch_lists() -> Cache:
-    return Cache("sources", "watched")
+    _watch_lists.put({str(source): json.dumps(others).encode()})
 
 
 def _stamps(path: Path) -> Iterator[str]:

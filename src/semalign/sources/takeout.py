@@ -4,26 +4,32 @@ A record is called `IMG_1.jpg.json`, or `IMG_1.jpg.supplemental-metadata.json` w
 translated or cut short. The number of a second `IMG_1(1).jpg` comes last, in `IMG_1.jpg(1).json`.
 """
 
+import mmap
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
+from pathlib import Path
 from posixpath import basename, dirname, join, splitext
 from typing import Any, TypeAlias
 
+from semalign.core.errors import InputError
 from semalign.media.formats import VIDEO_SUFFIXES
 from semalign.media.metadata import Metadata, distinct_names, first_caption
-from semalign.media.places import Position, position_of
+from semalign.media.places import Position, parse_position
 from semalign.sources.tables.cells import cell_texts
-from semalign.sources.text import normalised
+from semalign.sources.text import normalised, read_document, require_small_file
 from semalign.sources.tree import FileTree, is_media, suffix_of
 
 NAME_LENGTH = 46
 """A record's name is cut to this, before its number and suffix; a picture's to one more."""
 
 _FIELDS = {"photoTakenTime", "googlePhotosOrigin", "trashed", "inLockedFolder"}
+_PRIVATE_FLAG = re.compile(rb'"(trashed|inLockedFolder)"\s*:\s*true')
+_ENGLISH_BINS = ("Trash", "Bin", "Locked Folder")
 _EDITED = re.compile(r"(.+)-[^\W\d_][^\d-]*?(\(\d+\))?")  # IMG_1-edited, IMG_1-ha editado(1)
 
 _Files: TypeAlias = dict[tuple[str, str], dict[str, list[str]]]
@@ -52,12 +58,14 @@ class Takeout:
     """Finds the records of a tree's pictures.
 
     Args:
-        read: Gives the value in a JSON file of the tree, or None.
+        may_read: Whether a file of the tree may be read.
     """
 
-    def __init__(self, tree: FileTree, read: Callable[[str], Any]) -> None:
+    def __init__(self, tree: FileTree, may_read: Callable[[str], bool]) -> None:
         self._tree = tree
-        self._record_in = cache(lambda name: _parsed(name, read(name)))
+        self._record_in = cache(
+            lambda name: _parsed(name, _fields(tree.root / name)) if may_read(name) else None
+        )
         self._by_name: _Files = defaultdict(dict)
         self._by_stem: _Files = defaultdict(dict)
         for name in tree.others:
@@ -109,7 +117,11 @@ class Takeout:
         return next((record for record in records if record.title == name), None)
 
     def _records(self, files: _Files, picture: str, key: str) -> list[TakeoutRecord]:
-        """Those in the picture's folder, or else in its album in a part that lacks the picture."""
+        """The records under `key` in the picture's folder.
+
+        If it has none, they are taken from the same album in another part of the export, unless
+        that part has its own picture of this name.
+        """
         by_folder = files.get((_album(picture), key), {})
         names = by_folder.get(dirname(picture))
         if names is None:
@@ -121,12 +133,24 @@ class Takeout:
         return bool(self._tree.media_named(join(folder, picture_name)))
 
 
-def in_takeouts_bin(tree: FileTree) -> set[str]:
-    """The pictures in a `Trash` beside Takeout's years, whose records may be in a missing part."""
-    folders = set(map(dirname, tree.media))
+def private_pictures(records: Mapping[str, TakeoutRecord | None]) -> set[str]:
+    """The pictures that are locked or deleted, given the record of each that has one.
+
+    A record may be damaged, or in a part that is missing, so every picture in a bin counts. A bin
+    has an English name and lies beside the years. In other languages it is known by its records:
+    all of them are private, those of some other album are not, and its name holds no year.
+    """
+    private = {picture for picture, record in records.items() if record and record.is_private}
+    shown_albums = {_album(name) for name in records if records[name] and name not in private}
+    private_albums = set(map(_album, private)) - shown_albums if shown_albums else set()
+    folders = set(map(dirname, records))
     roots = {dirname(folder) for folder in folders if basename(folder).startswith("Photos from ")}
-    bins = {join(root, name) for root in roots for name in ("Trash", "Bin", "Locked Folder")}
-    return {name for name in tree.media if dirname(name) in bins}
+    bins = {join(root, name) for root in roots for name in _ENGLISH_BINS}
+    for folder in folders:
+        album = normalised(basename(folder))
+        if album in private_albums and not re.search(r"^$|\d{4}", album):
+            bins.add(folder)
+    return private | {picture for picture in records if dirname(picture) in bins}
 
 
 def picture_in_name(name: str) -> str:
@@ -145,8 +169,26 @@ def _split_number(stem: str) -> tuple[str, str]:
     return (stem[: number.start()], number[0]) if number else (stem, "")
 
 
+def _fields(path: Path) -> Any:
+    """A JSON file's value. One that is damaged or oversized is still searched for the flags."""
+    with suppress(InputError, OSError):
+        require_small_file(path)
+        return read_document(path)
+    if not path.is_file():  # A named pipe would never open.
+        return None
+    with (
+        suppress(OSError, ValueError),
+        path.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        return {flag.decode(): True for flag in _PRIVATE_FLAG.findall(content)}
+    return None
+
+
 def _parsed(name: str, fields: Any) -> TakeoutRecord | None:
-    if not isinstance(fields, dict) or not (fields.keys() & _FIELDS or ".supplemental" in name):
+    if not (isinstance(fields, dict) and fields):
+        return None
+    if not (fields.keys() & _FIELDS or ".supplemental" in name):
         return None
     stem, suffix = splitext(normalised(str(fields.get("title", ""))))
     metadata = Metadata(
@@ -172,10 +214,9 @@ def _utc_time(field: Any) -> str:
 
 
 def _position(field: Any) -> Position | None:
-    try:
-        return position_of(float(field["latitude"]), float(field["longitude"]))
-    except (KeyError, TypeError, ValueError):
+    if not isinstance(field, dict):
         return None
+    return parse_position(str(field.get("latitude")), str(field.get("longitude")))
 
 
 def _people(field: Any) -> tuple[str, ...]:

@@ -83,10 +83,16 @@ def read_text(path: Path, encoding: str) -> str:
     return "".join(read_lines(path, encoding))
 
 
-def require_small_file(path: Path) -> None:
-    """Refuse a large file, and a named pipe, which would never open."""
+def require_regular_file(path: Path) -> None:
+    """Refuse a missing file, and a named pipe, which would never open."""
     if not path.is_file():
-        raise InputError(f"there is no file {path}")
+        fault = f"{path} is no regular file" if path.exists() else f"there is no file {path}"
+        raise InputError(fault)
+
+
+def require_small_file(path: Path) -> None:
+    """Refuse all but a regular file of at most `MAX_TEXT_BYTES`."""
+    require_regular_file(path)
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise TooLongError(f"{path} is {TOO_LONG}")
 

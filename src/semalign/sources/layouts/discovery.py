@@ -26,7 +26,7 @@ from semalign.sources.tables.columns import (
 from semalign.sources.tables.formats import TABLE_READERS, read_table
 from semalign.sources.tables.table import ParsedTable
 from semalign.sources.takeout import picture_in_name
-from semalign.sources.text import first_few, normalised
+from semalign.sources.text import first_few, normalised, require_regular_file
 from semalign.sources.tree import is_media, suffix_of
 
 SUGGESTION_COLUMN = "model_suggestion"
@@ -127,7 +127,11 @@ def _candidates(context: SourceContext) -> list[str]:
 
 
 def _read_candidate(context: SourceContext, name: str) -> TableFile | None:
-    """A stray file that cannot be read must not keep a folder of pictures from being searched."""
+    """The table in a file, if it is one.
+
+    A stray file that cannot be read must not keep a folder of pictures from being searched, so
+    only a manifest's error is raised.
+    """
     path = context.path / name
     is_manifest = _is_called_manifest(name)
     is_surely_table = is_manifest or suffix_of(name) not in _SELDOM_TABLES
@@ -154,8 +158,7 @@ def _read_candidate(context: SourceContext, name: str) -> TableFile | None:
 
 def _starts_as_table(path: Path, options: SourceOptions) -> bool:
     """Whether a text file is worth reading on. It could be a gigabyte of word vectors."""
-    if not path.is_file():  # A named pipe would never open.
-        return False
+    require_regular_file(path)
     with path.open("rb") as file:
         start = file.read(4096).replace(b"\0", b"").decode(errors="replace").casefold()
     signs = (*MEDIA_SUFFIXES, *expected_names(options))

@@ -8,8 +8,7 @@ from semalign.sources.companions import find_companions
 from semalign.sources.context import SourceContext
 from semalign.sources.entries import Entry, Listing
 from semalign.sources.hierarchy import apply_folders
-from semalign.sources.side_files import SideFileReader, SideFiles
-from semalign.sources.takeout import in_takeouts_bin
+from semalign.sources.side_files import SideFileReader
 from semalign.sources.tree import FileTree
 
 
@@ -35,7 +34,7 @@ class PictureFolder:
         self._is_takeout = False
 
     def unlisted(self, listed: list[Entry]) -> list[Entry]:
-        """An entry for each item of which none of the `listed` entries names a file."""
+        """An entry for each of the folder's items that the `listed` entries leave out."""
         taken = {self._item(entry) for entry in listed}
         return [
             Entry(where=str(self._tree.root / name), id=name, image=name, describes_itself=True)
@@ -52,7 +51,7 @@ class PictureFolder:
         side_files = SideFileReader(self._context, self._tree, self._item_of).read(uncaptioned)
         self._is_takeout = any(found.is_takeout for found in side_files.values())
         private = {item for item, found in side_files.items() if found.is_private}
-        private |= in_takeouts_bin(self._tree) | private_originals(self._context, self._tree)
+        private |= private_originals(self._context, self._tree)
         left_out = sorted(private.intersection(items))
         self._context.note_all("locked or deleted pictures are left out", left_out)
 
@@ -64,7 +63,9 @@ class PictureFolder:
             files = dict.fromkeys(companions.get(item, ()))
             entry.companions = tuple(str(self._tree.root / name) for name in files)
             if item in side_files:
-                _attach(entry, side_files[item])
+                entry.side_files = side_files[item].ranked()
+                entry.exported = side_files[item].exported
+                entry.fault = entry.fault or side_files[item].fault
         return [entry for item, entry in zip(items, entries, strict=True) if item not in private]
 
     def apply_folders(self, entries: list[Entry], has_labels: bool = False) -> None:
@@ -84,9 +85,3 @@ class PictureFolder:
         """The file that stands for an entry's item."""
         file = self._file(entry)
         return self._item_of.get(file, file)
-
-
-def _attach(entry: Entry, side_files: SideFiles) -> None:
-    entry.side_files = side_files.ranked()
-    entry.exported = side_files.exported
-    entry.fault = entry.fault or side_files.fault

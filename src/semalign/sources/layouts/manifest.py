@@ -90,7 +90,11 @@ def _outside(context: SourceContext, tree: FileTree, entries: list[Entry]) -> li
 def _with_folder(
     context: SourceContext, table: TableFile, finder: PictureFinder, entries: list[Entry]
 ) -> list[Entry]:
-    """Add what the folder says: all of it to a published table, and little to a manifest."""
+    """Add what the folder says of a table's pictures.
+
+    A published table also gets the unlisted pictures, and the captions, labels and splits that it
+    lacks. A user's own manifest gets those only if an option asks for them.
+    """
     options = context.options
     folder = PictureFolder(context, finder.tree)
     # In a forgiving reading, a faulty row costs its words and not its picture.
@@ -213,7 +217,7 @@ def _entry(
 
 
 def _unicode_fault(entry: Entry) -> str:
-    """JSON can spell half of a character."""
+    """JSON can escape half of a surrogate pair, which no text can hold."""
     text = "".join([entry.text, *entry.labels, *entry.cells.values()])
     return "" if valid_unicode(text) == text else "its text is not valid Unicode"
 

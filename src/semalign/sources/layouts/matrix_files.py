@@ -9,7 +9,7 @@ import numpy as np
 
 from semalign.core.arrays import Matrix, is_sparse
 from semalign.core.errors import InputError
-from semalign.sources.text import first_few, parsing
+from semalign.sources.text import first_few, parsing, require_regular_file
 
 MATRIX_SUFFIXES = (".mat", ".npz", ".npy")
 
@@ -55,8 +55,7 @@ class MatrixFiles:
 
 def _loaders(file: Path) -> Mapping[str, Callable[[], Matrix]]:
     """For each variable of a file, a function that reads it."""
-    if not file.is_file():  # A named pipe would never open.
-        raise InputError(f"{file} is no regular file")
+    require_regular_file(file)
     if file.suffix.lower() == ".npy":
         return {file.stem: partial(np.load, file)}
     if file.suffix.lower() == ".npz":

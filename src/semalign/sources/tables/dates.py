@@ -50,7 +50,7 @@ def _names_a_day(text: str) -> bool:
 
 
 def _possible_orders(texts: list[str]) -> set[bool]:
-    """Whether the day comes first: as the column's cells show, or else both answers.
+    """{True} if the cells show that the day comes first, {False} for the month, or else both.
 
     23/06 shows it, and so does 03.06, since no country writes the month first with dots.
     """

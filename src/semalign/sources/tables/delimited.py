@@ -68,7 +68,10 @@ def _unquoted(cell: str) -> str:
 
 
 def _read_rows(path: Path, encoding: str, delimiter: str, expected: list[str]) -> ParsedTable:
-    """Programs that write tabs or bars often quote nothing. Each line is then a whole row."""
+    """Read the file as CSV, or else as one row a line with nothing quoted.
+
+    Programs that write tabs or bars often do the latter, so a quotation mark is then plain text.
+    """
     with suppress(_StrayQuoteError):  # It comes again below, unless the file is of that kind.
         table = table_below_header(_csv_rows(path, encoding, delimiter), expected)
         if not any("\n" in cell and delimiter in cell for _, row in table.rows for cell in row):

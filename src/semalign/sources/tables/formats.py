@@ -10,15 +10,14 @@ from semalign.sources.tables.columns import SYNONYMS, expected_names
 from semalign.sources.tables.delimited import read_delimited
 from semalign.sources.tables.documents import read_json, read_json_lines
 from semalign.sources.tables.table import ParsedTable, table_below_header
-from semalign.sources.text import TOO_LONG, normalised, parsing
+from semalign.sources.text import TOO_LONG, normalised, parsing, require_regular_file
 
 MAX_PARQUET_COLUMN = 64 * 2**20
 
 
 def read_table(path: Path, options: SourceOptions) -> ParsedTable:
     """The header is the first row that holds the names which the options ask for."""
-    if not path.is_file():  # A named pipe would never open.
-        raise InputError(f"{path} is no regular file")
+    require_regular_file(path)
     read = TABLE_READERS[path.suffix.lower()]
     return read(path, expected_names(options), options.encoding)
 
