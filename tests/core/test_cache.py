@@ -35,3 +35,17 @@ def test_a_damaged_value_or_file_is_only_missed(cache):
     assert cache.get(["a"]) == {}
     cache.put({"a": b"three"})
     assert cache.get(["a"]) == {"a": b"three"}
+
+
+def test_a_value_that_sqlite_refuses_costs_no_other(cache, monkeypatch):
+    cache.put({"a": b"one"})
+    connect = sqlite3.connect
+
+    def connect_with_limit(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 1000)
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", connect_with_limit)
+    cache.put({"b": bytes(2000)})
+    assert cache.get(["a", "b"]) == {"a": b"one"}

@@ -22,6 +22,8 @@ PRAGMA synchronous = OFF;
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, value BLOB, checksum INT);
 """
+DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+"""The errors after which the file is deleted. After others, such as a full disk, it stays."""
 NOT_DAMAGE = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM")
 """SQLite's errors that come from a lock, a permission or the disk, and not from the file."""
 
@@ -86,7 +88,7 @@ class Cache:
         try:
             yield
         except (sqlite3.Error, OSError, UnicodeError) as error:
-            if _is_damage(error):
+            if getattr(error, "sqlite_errorname", "").startswith(DAMAGE):
                 with suppress(OSError):
                     self.path.unlink()
             if not self._has_warned:
@@ -101,8 +103,3 @@ def _as_bytes(key: str) -> bytes:
 
 def _checksum(key: bytes, value: bytes) -> int:
     return zlib.crc32(value, zlib.crc32(key))
-
-
-def _is_damage(error: Exception) -> bool:
-    name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
-    return not isinstance(error, OSError) and not name.startswith(NOT_DAMAGE)
