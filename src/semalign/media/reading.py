@@ -1,16 +1,15 @@
 """One read and one decode of a file give its digest, perceptual hash, metadata and frames."""
 
-import math
 import os
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from semalign.core.arrays import blocks
 from semalign.core.progress import progress
 from semalign.media.facts import (
     Facts,
@@ -33,7 +32,8 @@ THUMBNAIL_SIDE = 384
 USUAL_SIDE = 375
 """An eighth of a 12-megapixel photograph's height, which a JPEG gives at the least cost."""
 ATTEMPTS = 3
-FILES_PER_TASK = 16
+FILES_PER_BATCH = 200
+"""Their facts are cached together, since one write costs as much as reading a small picture."""
 
 
 @dataclass(frozen=True)
@@ -76,15 +76,25 @@ def facts_of(paths: Sequence[str]) -> dict[str, Facts]:
     unknown = list(stamps_of(path for path in paths if path not in found))
     if not unknown:
         return found
-    threads = min(os.cpu_count() or 1, 8)
-    size = min(FILES_PER_TASK, math.ceil(len(unknown) / threads))
-    tasks = [unknown[start : start + size] for start in range(0, len(unknown), size)]
-    pool = ThreadPoolExecutor(threads)
+
+    def read(path: str) -> tuple[str, str, Facts]:
+        content = _read_steadily(path, USUAL_SIDE, needs_frames=lambda facts: False)
+        return path, content.stamp, content.facts
+
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+    batches = (unknown[rows] for rows in blocks(len(unknown), FILES_PER_BATCH))
+    readings = (reading for batch in batches for reading in pool.map(read, batch))
+    unsaved = []
     try:
-        results = chain.from_iterable(pool.map(_read_facts, tasks))
-        found.update(zip(unknown, progress(results, "reading pictures", len(unknown)), strict=True))
+        for path, stamp, facts in progress(readings, "reading pictures", len(unknown)):
+            found[path] = facts
+            unsaved.append((path, stamp, facts))
+            if len(unsaved) == FILES_PER_BATCH:
+                remember_all(unsaved)
+                unsaved.clear()
     finally:
         pool.shutdown(cancel_futures=True)
+        remember_all(unsaved)
     return found
 
 
@@ -115,16 +125,6 @@ def current_digest(path: str) -> str:
             return media.digest()
     except UnreadableError:
         return ""
-
-
-def _read_facts(paths: list[str]) -> list[Facts]:
-    """The facts of some files, cached together, since a write costs as much as a small picture."""
-    readings = []
-    for path in paths:
-        content = _read_steadily(path, USUAL_SIDE, needs_frames=lambda facts: False)
-        readings.append((path, content.stamp, content.facts))
-    remember_all(readings)
-    return [facts for _, _, facts in readings]
 
 
 def _read_steadily(path: str, side: int, needs_frames: Callable[[Facts], bool]) -> Content:
