@@ -305,7 +305,7 @@ def _counts(index: Index, changes: Counter[str]) -> Counter[str]:
     """The counts that `semalign index` prints. The first few skipped files are named as well."""
     skipped = index.sources[0].header.skipped
     for problem in skipped[:SKIPS_NAMED]:
-        log.warning("skipped %s", problem)
+        log.warning("skipped: %s", problem)
     if len(skipped) > SKIPS_NAMED:
         log.warning("skipped %d more, which `semalign check` lists", len(skipped) - SKIPS_NAMED)
     counts = Counter({kind: changes[kind] for kind in ("added", "updated", "removed", "unchanged")})
