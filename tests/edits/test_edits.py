@@ -1,6 +1,7 @@
 """Edits follow their picture, and no other."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -65,7 +66,13 @@ def save_again(path):
     picture.save(path, quality=70)
 
 
-@pytest.mark.parametrize("rewrite", [retag, save_again])
+def turn(path):
+    with Image.open(path) as picture:
+        turned = picture.transpose(Image.Transpose.ROTATE_90)
+    turned.save(path)
+
+
+@pytest.mark.parametrize("rewrite", [retag, save_again, turn])
 def test_a_picture_is_renamed_and_rewritten_between_two_scans(scan, rewrite):
     photo("photos/a.jpg", 1)
     photo("photos/other.jpg", 13)
@@ -76,7 +83,13 @@ def test_a_picture_is_renamed_and_rewritten_between_two_scans(scan, rewrite):
     assert labels(scan()) == {"b.jpg": "cat"}
 
 
-@pytest.mark.parametrize("rewrite", [retag, save_again])
+def darken(path):
+    with Image.open(path) as picture:
+        darker = ImageEnhance.Brightness(picture).enhance(0.85)
+    darker.save(path)
+
+
+@pytest.mark.parametrize("rewrite", [retag, save_again, darken])
 def test_a_backup_does_not_take_the_label(scan, rewrite):
     photo("photos/x.jpg", 1)
     label(scan(), ["x.jpg"], "cat")
@@ -111,6 +124,40 @@ def test_a_retouched_picture_keeps_its_edits_also_when_it_is_renamed_later(scan,
     assert labels(scan()) == {"a.jpg": "cat"}
     move(path, "photos/b.jpg")
     assert labels(scan()) == {"b.jpg": "cat"}
+
+
+def test_a_retouch_that_keeps_the_time_of_modification_keeps_the_edits(scan):
+    path = photo("photos/a.jpg", 1)
+    os.utime(path, (1e9, 1e9))
+    label(scan(), ["a.jpg"], "cat")
+    darken(path)
+    os.utime(path, (1e9, 1e9))
+    assert labels(scan()) == {"a.jpg": "cat"}
+
+
+def test_the_next_shot_of_a_burst_takes_the_name_and_not_the_label(scan):
+    photo("photos/1.jpg", 1)
+    darken(photo("photos/2.jpg", 1))
+    os.utime("photos/1.jpg", (1e9, 1e9))
+    label(scan(), ["1.jpg"], "to delete")
+    Path("photos/2.jpg").replace("photos/1.jpg")
+    assert labels(scan()) == {}
+    darken("photos/1.jpg")
+    assert labels(scan()) == {}
+
+
+@pytest.mark.parametrize("name", ["scan.png", "scan.jpg"])
+def test_a_page_keeps_its_label_when_turned_or_shrunk_and_not_with_another_digit(scan, name):
+    path = Path("photos", name)
+    path.parent.mkdir()
+    invoice("1,238.50").save(path)
+    label(scan(), [name], "paid")
+    invoice("1,238.50").rotate(180).save(path)
+    assert labels(scan()) == {name: "paid"}
+    invoice("1,238.50").resize((700, 980)).save(path)
+    assert labels(scan()) == {name: "paid"}
+    invoice("1,236.50").resize((700, 980)).save(path)
+    assert (labels(scan()), waiting(scan())) == ({}, [(name, ("paid",))])
 
 
 def test_a_page_from_the_same_form_gets_no_label(scan):
@@ -196,6 +243,21 @@ def test_a_copy_of_a_folder_and_its_moved_original_keep_their_own_labels(scan):
     move("photos", "moved")
     assert labels(scan("copy")) == {"a.jpg": "second"}
     assert labels(scan("moved")) == {"a.jpg": "first", "b.jpg": "first"}
+
+
+@pytest.mark.parametrize("mount_point", ["disk", "disk 1"])
+def test_a_copy_from_an_unplugged_disk_takes_nothing_from_it(scan, mount_point):
+    names = [photo(f"disk/{number}.jpg", number).name for number in range(3)]
+    label(scan("disk"), names, "cat")
+    photo("photos/print.jpg", 0)
+    move("disk", "unplugged")
+    assert waiting(scan()) == []
+    move("unplugged", mount_point)
+    assert list(labels(scan(mount_point))) == names
+    move(f"{mount_point}/0.jpg", f"{mount_point}/best.jpg")
+    assert "best.jpg" in labels(scan(mount_point))
+    photo("photos/print.jpg", 5)
+    assert waiting(scan()) == []
 
 
 def test_an_edit_goes_to_the_indexed_picture_when_files_were_swapped(scan):

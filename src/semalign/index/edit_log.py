@@ -44,9 +44,10 @@ UPDATE steps SET source = CAST(source AS BLOB);
 CREATE TABLE settings (step INTEGER, source BLOB, kind TEXT, name TEXT, value TEXT);
 CREATE TABLE sightings (
     subject INTEGER, source BLOB, id BLOB, path BLOB, digest TEXT, perceptual_hash BLOB,
-    is_away INTEGER, time REAL);
+    is_away INTEGER, time REAL, size INTEGER, modified REAL);
 INSERT INTO sightings
-    SELECT subject, CAST(source AS BLOB), CAST(id AS BLOB), CAST(path AS BLOB), digest, x'', 0, 0
+    SELECT subject, CAST(source AS BLOB), CAST(id AS BLOB), CAST(path AS BLOB), digest,
+        x'', 0, 0, 0, 0
     FROM places ORDER BY rowid;
 DROP TABLE places;
 CREATE INDEX sightings_by_subject ON sightings (subject);

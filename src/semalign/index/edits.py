@@ -1,17 +1,21 @@
-"""The user's own labels and captions, laid over the items of a source."""
+"""The user's own labels and captions, laid over the items of a source.
+
+`edit_log` stores them as changes to subjects. `sightings` finds each subject's row, by the rules in
+`identity`, and the changes are applied here. `steps` and `history` write to the log.
+"""
 
 import json
 import logging
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from semalign.index.edit_log import EditLog, UnwritableLogError, as_bytes, last_step
-from semalign.index.identity import Sighting
+from semalign.index.edit_log import EditLog, UnwritableLogError, last_step
 from semalign.index.sightings import AMONG, Sightings, last_subject
+from semalign.index.subject import Sighting
 from semalign.sources.items import Item
 
 if TYPE_CHECKING:
@@ -114,8 +118,7 @@ class Overlay:
         """The items that differ from those under an earlier overlay, undone ones included."""
         changed = {row: item for row, item in self.items.items() if item is not base.items.get(row)}
         undone = [row for row in base.items if row not in self.items]
-        if undone:
-            changed.update(zip(undone, self.catalogue.items(undone), strict=True))
+        changed.update(zip(undone, self.catalogue.items(undone), strict=True))
         return changed
 
     def updated(self, database: sqlite3.Connection) -> "Overlay":
@@ -133,14 +136,11 @@ class Overlay:
         rows = {**self.rows, **located.rows}
         changes = _standing_changes(database, touched & (rows.keys() | located.away.keys()))
 
-        items = dict(self.items)
-        rejected = dict(self.rejected)
-        for subject in touched & rows.keys():
-            items.pop(rows[subject], None)
-            rejected.pop(rows[subject], None)
+        touched_rows = {rows[subject] for subject in touched & rows.keys()}
+        items = {row: item for row, item in self.items.items() if row not in touched_rows}
+        rejected = {row: labels for row, labels in self.rejected.items() if row not in touched_rows}
         edited = {rows[subject]: changes[subject] for subject in changes if subject in rows}
-        stored_items = self.catalogue.items(list(edited)) if edited else []
-        for row, stored in zip(edited, stored_items, strict=True):
+        for row, stored in zip(edited, self.catalogue.items(list(edited)), strict=True):
             item, labels = _after(stored, edited[row])
             if item != stored:
                 items[row] = item
@@ -194,48 +194,13 @@ class Edits:
                 updated = replace(overlay.updated(database), last_subject=None)
         if updated.waiting and earlier is None:
             count = len(updated.waiting)
-            edits = (
-                "1 edit waits for its picture"
-                if count == 1
-                else f"{count:,} edits wait for their pictures"
-            )
             log.warning(
-                "%s to return to %s: `semalign edits waiting` lists them", edits, self.source
+                "%s for %s to return to %s: `semalign edits waiting` lists them",
+                "1 edit waits" if count == 1 else f"{count:,} edits wait",
+                "its picture" if count == 1 else "their pictures",
+                self.source,
             )
         return updated
-
-
-class StepWriter:
-    """Adds one step to the log, within a transaction. A step may span sources."""
-
-    def __init__(self, database: sqlite3.Connection, source: Path, tab: str, title: str) -> None:
-        self._database = database
-        self._step = database.execute(
-            "INSERT INTO steps (source, tab, title) VALUES (?, ?, ?)",
-            (as_bytes(str(source)), tab, title),
-        ).lastrowid
-
-    def subjects(self, overlay: Overlay, rows: Sequence[int]) -> list[int]:
-        """The subject of each row. A row that the log does not know becomes one."""
-        overlay = overlay.updated(self._database)
-        subjects = {row: subject for subject, row in overlay.rows.items()}
-        sightings = Sightings(self._database, overlay.source, overlay.catalogue)
-        made = sightings.new_subjects([row for row in dict.fromkeys(rows) if row not in subjects])
-        sightings.locate(made, subjects, overlay.is_complete)  # This notes their equals.
-        subjects.update({row: subject for subject, row in made.items()})
-        return [subjects[row] for row in rows]
-
-    def change(self, subjects: Iterable[int], changes: Sequence[Change]) -> None:
-        """Make each change to each subject."""
-        rows = ((self._step, subject, *change) for subject in subjects for change in changes)
-        self._database.executemany("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", rows)
-
-    def setting(self, source: Path, kind: str, name: str, value: object) -> None:
-        """Store a named JSON value for a source. None deletes it."""
-        self._database.execute(
-            "INSERT INTO settings VALUES (?, ?, ?, ?, ?)",
-            (self._step, as_bytes(str(source)), kind, name, json.dumps(value)),
-        )
 
 
 def _touched_subjects(database: sqlite3.Connection, version: int, subject: int) -> set[int]:

@@ -19,6 +19,7 @@ TILE = 8
 MIN_SHARPNESS = 0.7
 """The least ratio of two copies' gradients. Bilinear halving keeps 0.75, and a blur of 1 px 0.6."""
 MAX_CHROMA_GAP = 12
+MIN_LETTERS = 5
 
 Frames: TypeAlias = list[Image.Image]
 
@@ -36,6 +37,23 @@ def difference(one: Frames, other: Frames) -> float:
     if not one or len(one) != len(other):
         return np.inf
     return max(_frame_difference(*pair) for pair in zip(one, other, strict=True))
+
+
+def is_page(file: str) -> bool:
+    """Whether a picture is mostly plain paper, with separate marks on it as small as letters."""
+    from scipy import ndimage
+
+    frames = frames_of(file)
+    if not frames:
+        return False
+    grey = np.asarray(frames[0].convert("L"), int)
+    from_paper = np.abs(grey - np.median(grey))
+    if np.mean(from_paper <= 2) < 0.5:
+        return False
+    marks, _ = ndimage.label(from_paper > 48)
+    heights = np.array([rows.stop - rows.start for rows, _ in ndimage.find_objects(marks)])
+    is_letter = (heights >= 5) & (heights <= max(grey.shape) / 20)
+    return bool(is_letter.sum() >= MIN_LETTERS)
 
 
 def _frame_difference(one: Image.Image, other: Image.Image) -> float:

@@ -6,7 +6,7 @@ and 2 hold have no checksum.
 """
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -65,7 +65,12 @@ def hash_distances(hashes: Array, others: Array) -> Array:
 
 
 def is_resaved(old: bytes, new: bytes) -> bool:
-    """Whether two hashes are surely of one photograph, perhaps turned or compressed again."""
+    """Whether two hashes are surely of one photograph, perhaps turned or compressed again.
+
+    A `new` one without a checksum never is, since it shows only one frame of several.
+    """
+    if not pixel_digest(new):
+        return False
     grey, colours = _planes(old)
     return _texture(grey) >= MIN_TEXTURE and any(
         np.abs(new_grey - grey).max() <= RESAVED_LEVELS
@@ -74,14 +79,27 @@ def is_resaved(old: bytes, new: bytes) -> bool:
     )
 
 
-def resaved_rows(old: bytes, hashes: Array) -> list[int]:
-    """The rows of an (n, HASH_BYTES) array that are `is_resaved` from `old`, and not turned."""
-    rows = np.arange(len(hashes))
-    for column, level in enumerate(old[:HASH_BYTES]):
-        rows = rows[np.abs(hashes[rows, column].astype(int) - level) <= RESAVED_LEVELS]
-        if not len(rows):
-            break
-    return [row for row in rows.tolist() if is_resaved(old, hashes[row].tobytes())]
+def resaved_rows(olds: Iterable[bytes], hashes: Array) -> Iterator[set[int]]:
+    """For each old hash, the rows of an (n, HASH_BYTES) array that may be `is_resaved` from it."""
+    brightness = hashes[:, : SIDE**2].mean(axis=1)
+    for old in olds:
+        as_bright = np.flatnonzero(np.abs(brightness - _planes(old)[0].mean()) <= RESAVED_LEVELS)
+        found = set()
+        for grey, _ in _orientations(old):
+            rows = as_bright
+            for column, level in enumerate(grey.flat):
+                rows = rows[np.abs(hashes[rows, column] - level) <= RESAVED_LEVELS]
+                if not len(rows):
+                    break
+            found.update(rows.tolist())
+        yield found
+
+
+def is_turned(old: bytes, new: bytes) -> bool:
+    """Whether a hash fits another better when it is turned or mirrored than as it is."""
+    grey, _ = _planes(old)
+    gaps = [np.std(new_grey - grey) for new_grey, _ in _orientations(new)]
+    return bool(min(gaps) < gaps[0] / 2)
 
 
 def is_retouched(old: bytes, new: bytes) -> bool:
@@ -91,6 +109,8 @@ def is_retouched(old: bytes, new: bytes) -> bool:
     The residuals may be those of compression, plus about as much as the picture has texture. So a
     photograph gets leeway, and a page, on which any change is another text, gets none.
     """
+    if not pixel_digest(new):
+        return False
     grey, colours = _planes(old)
     contrast = grey.std()
     leeway = min(_texture(grey), 0.35 * contrast)
@@ -117,7 +137,7 @@ def _planes(perceptual_hash: bytes) -> tuple[Array, Array]:
 
 
 def _orientations(perceptual_hash: bytes) -> Iterator[tuple[Array, Array]]:
-    """The planes in each of the four turns, plain and mirrored."""
+    """The planes as they are, and then in each other turn and mirror image."""
     grey, colours = _planes(perceptual_hash)
     for turns in range(4):
         turned_grey = np.rot90(grey, turns)

@@ -5,19 +5,17 @@ Each takes the latest `Index`, which it leaves as it is: refresh it to see the s
 
 import json
 from collections.abc import Mapping, Sequence, Sized
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from semalign.core.errors import InputError
 from semalign.core.terminal import shortened
 from semalign.index.edit_log import EditLog
 from semalign.index.edits import Change, Kind, WaitingEdit
-from semalign.index.history import LoggedStep, TabSteps
+from semalign.index.history import LoggedStep, TabHistory
+from semalign.index.index import Index
+from semalign.index.steps import new_step, overlays, rows_of_subjects, stored_values
 from semalign.search.spelling import as_in_use, checked_label, checked_text
-from semalign.search.steps import new_step, overlays, rows_of_subjects, stored_values
 from semalign.sources.items import MAX_LABEL_LENGTH, MAX_TEXT_LENGTH
-
-if TYPE_CHECKING:
-    from semalign.index.index import Index
 
 MAX_IDS = 100_000
 MAX_CAPTION_LENGTH = 10_000
@@ -70,9 +68,7 @@ class SavedSearch(NamedTuple):
     missing: int
 
 
-def edit(
-    index: "Index", tab: str, ids: Sequence[str], kind: Kind, value: str, old: str = ""
-) -> Step:
+def edit(index: Index, tab: str, ids: Sequence[str], kind: Kind, value: str, old: str = "") -> Step:
     """Change a label of some items, or replace their caption `old`.
 
     A label is spelled as the one in use, so "air show" adds "Air-Show". If the items all have
@@ -97,7 +93,7 @@ def edit(
     return _record(index, tab, title, rows, [Change(kind, label)])
 
 
-def reject_labels(index: "Index", tab: str, ids: Sequence[str], labels: Sequence[str]) -> Step:
+def reject_labels(index: Index, tab: str, ids: Sequence[str], labels: Sequence[str]) -> Step:
     """Answer "none of these": Review does not offer these labels for these items again."""
     rows = _rows(index, ids)
     if len(labels) > MAX_LABELS or len(labels) * len(rows) > MAX_CHANGES:
@@ -108,44 +104,34 @@ def reject_labels(index: "Index", tab: str, ids: Sequence[str], labels: Sequence
     return _record(index, tab, title, rows, [Change("reject", label) for label in labels])
 
 
-def undo(index: "Index", tab: str) -> Step | None:
+def undo(index: Index, tab: str) -> Step | None:
     """Take back the tab's last step, if it has one."""
     with EditLog().transaction() as database:
-        steps = TabSteps(database, [source.path for source in index.sources], tab)
-        step = steps.to_undo()
-        if step is None:
-            return None
-        steps.undo(step)
-        return _described(index, steps, step)
+        return _described(index, TabHistory(database, index, tab).undo())
 
 
-def redo(index: "Index", tab: str) -> Step | None:
+def redo(index: Index, tab: str) -> Step | None:
     """Repeat the step that the tab undid last, unless it has made another since."""
     with EditLog().transaction() as database:
-        steps = TabSteps(database, [source.path for source in index.sources], tab)
-        step = steps.to_redo()
-        if step is None:
-            return None
-        steps.redo(step)
-        return _described(index, steps, step)
+        return _described(index, TabHistory(database, index, tab).redo())
 
 
-def history(index: "Index", tab: str) -> History:
+def history(index: Index, tab: str) -> History:
     """What `undo` and `redo` would do."""
     with EditLog().reading() as database:
-        steps = TabSteps(database, [source.path for source in index.sources], tab)
+        steps = TabHistory(database, index, tab)
         next_steps = [steps.to_undo(), steps.to_redo()]
     return History(*(step.title if step else None for step in next_steps))
 
 
-def label_counts(index: "Index") -> list[LabelCount]:
+def label_counts(index: Index) -> list[LabelCount]:
     """Every label, the most used first."""
     out = labels_out_of_review(index)
     counts = index.catalogue.counts("label").most_common()
     return [LabelCount(label, count, label not in out) for label, count in counts]
 
 
-def rename_label(index: "Index", tab: str, old: str, new: str) -> Step:
+def rename_label(index: Index, tab: str, old: str, new: str) -> Step:
     """Rename a label, also where it was rejected and on pictures that are away.
 
     If `new` is in use, the two are merged.
@@ -170,7 +156,7 @@ def rename_label(index: "Index", tab: str, old: str, new: str) -> Step:
     return Step(title, _ids(index, rows), len(rows))
 
 
-def delete_label(index: "Index", tab: str, label: str) -> Step:
+def delete_label(index: Index, tab: str, label: str) -> Step:
     """Take a label off every item, also those that are away."""
     _require_label(index, label)
     rows = _rows_labelled(index, label)
@@ -181,7 +167,7 @@ def delete_label(index: "Index", tab: str, label: str) -> Step:
     return Step(title, _ids(index, rows), len(rows))
 
 
-def set_in_review(index: "Index", tab: str, label: str, in_review: bool) -> Step:
+def set_in_review(index: Index, tab: str, label: str, in_review: bool) -> Step:
     """Keep a label such as "to delete" out of Review, or let it back in."""
     _require_label(index, label)
     wording = "Ask about {} in Review" if in_review else "Keep {} out of Review"
@@ -193,12 +179,12 @@ def set_in_review(index: "Index", tab: str, label: str, in_review: bool) -> Step
     return Step(title, [], 1)
 
 
-def labels_out_of_review(index: "Index") -> set[str]:
+def labels_out_of_review(index: Index) -> set[str]:
     """The labels that Review does not ask about."""
     return set(stored_values(index, OUT_OF_REVIEW))
 
 
-def rejected_labels(index: "Index") -> list[tuple[int, str]]:
+def rejected_labels(index: Index) -> list[tuple[int, str]]:
     """The rows and labels that should not be suggested again."""
     return [
         (rows[row], label)
@@ -208,7 +194,7 @@ def rejected_labels(index: "Index") -> list[tuple[int, str]]:
     ]
 
 
-def saved_searches(index: "Index") -> list[SavedSearch]:
+def saved_searches(index: Index) -> list[SavedSearch]:
     """The saved searches by name. Their marks follow their pictures, as labels do."""
     searches = []
     for name, saved in sorted(stored_values(index, SEARCH).items()):
@@ -220,7 +206,7 @@ def saved_searches(index: "Index") -> list[SavedSearch]:
 
 
 def save_search(
-    index: "Index",
+    index: Index,
     tab: str,
     name: str,
     query: Mapping[str, Any],
@@ -241,7 +227,7 @@ def save_search(
     return Step(title, [], 1)
 
 
-def delete_search(index: "Index", tab: str, name: str) -> Step:
+def delete_search(index: Index, tab: str, name: str) -> Step:
     """Delete a saved search."""
     if name not in stored_values(index, SEARCH):
         raise InputError(f"no saved search has the name {name!r}")
@@ -251,12 +237,12 @@ def delete_search(index: "Index", tab: str, name: str) -> Step:
     return Step(title, [], 1)
 
 
-def waiting_edits(index: "Index") -> list[WaitingEdit]:
+def waiting_edits(index: Index) -> list[WaitingEdit]:
     """The edits whose picture is away."""
     return [edit for overlay, _ in overlays(index) for edit in overlay.waiting.values()]
 
 
-def forget_waiting(index: "Index", tab: str) -> Step:
+def forget_waiting(index: Index, tab: str) -> Step:
     """Drop the edits whose picture is away, as it is for good once it has been deleted."""
     waiting = waiting_edits(index)
     title = f"Forget the edits of {_pictures(waiting)}"
@@ -266,15 +252,15 @@ def forget_waiting(index: "Index", tab: str) -> Step:
     return Step(title, [], len(waiting))
 
 
-def _record(index: "Index", tab: str, title: str, rows: list[int], changes: list[Change]) -> Step:
+def _record(index: Index, tab: str, title: str, rows: list[int], changes: list[Change]) -> Step:
     """Store the changes as a step, unless they would change nothing."""
-    items = index.catalogue.items(rows)
+    is_rejection = any(change.kind == "reject" for change in changes)
     changed = []
-    for item in items:
+    for item in index.catalogue.items(rows):
         results = [change.applied(item) for change in changes]
         if any(item.captions and not (after.path or after.captions) for after in results):
             raise InputError("an item without a picture needs its text")
-        if any(after != item for after in results) or any(c.kind == "reject" for c in changes):
+        if is_rejection or any(after != item for after in results):
             changed.append(item.id)
     if changed:
         with new_step(index, tab, title) as step:
@@ -282,27 +268,29 @@ def _record(index: "Index", tab: str, title: str, rows: list[int], changes: list
     return Step(title, changed, len(changed))
 
 
-def _described(index: "Index", steps: TabSteps, step: LoggedStep) -> Step:
-    ids = _ids(index, sorted(rows_of_subjects(index, steps.subjects(step))))
+def _described(index: Index, step: LoggedStep | None) -> Step | None:
+    if step is None:
+        return None
+    ids = _ids(index, sorted(rows_of_subjects(index, step.subjects)))
     return Step(step.title, ids, max(len(ids), 1))
 
 
-def _rows(index: "Index", ids: Sequence[str]) -> list[int]:
+def _rows(index: Index, ids: Sequence[str]) -> list[int]:
     if len(ids) > MAX_IDS:
         raise InputError(f"an edit takes at most {MAX_IDS:,} ids, but has {len(ids):,}")
     return [index.catalogue.row(item_id) for item_id in dict.fromkeys(ids)]
 
 
-def _ids(index: "Index", rows: list[int]) -> list[str]:
+def _ids(index: Index, rows: list[int]) -> list[str]:
     return [item.id for item in index.catalogue.items(rows)]
 
 
-def _require_label(index: "Index", label: str) -> None:
+def _require_label(index: Index, label: str) -> None:
     if label not in index.catalogue.counts("label"):
         raise InputError(f"no item has the label {_quoted([label])}")
 
 
-def _rows_labelled(index: "Index", label: str) -> list[int]:
+def _rows_labelled(index: Index, label: str) -> list[int]:
     column = index.catalogue.column("label")
     if label not in column.values:
         return []

@@ -6,20 +6,19 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from semalign.core.digests import short_digest
 from semalign.core.errors import InputError
 from semalign.core.files import replacing
+from semalign.core.paths import exists
+from semalign.index.index import Index
 from semalign.media.formats import RAW_SUFFIXES
 from semalign.media.reading import current_digest
 from semalign.media.xmp import MAX_XMP_BYTES
 from semalign.media.xmp_writing import XmpDocument
 from semalign.sources.items import Item
 from semalign.sources.side_files import CAPTION_SEPARATOR, EXPORT_NAMESPACE
-
-if TYPE_CHECKING:
-    from semalign.index.index import Index
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +43,7 @@ class SideFile(NamedTuple):
         return any(item.labels or item.captions for item in (self.item, self.stored))
 
 
-def export_xmp(index: "Index", out: Path | None) -> Counter[str]:
+def export_xmp(index: Index, out: Path | None) -> Counter[str]:
     """Write side files under `out`, or else beside the pictures.
 
     Returns:
@@ -54,7 +53,7 @@ def export_xmp(index: "Index", out: Path | None) -> Counter[str]:
     for side_file in _planned(index, range(len(index))):
         path = out / side_file.name if out else side_file.beside
         # An earlier export may hold a label that has since been undone.
-        if not side_file.is_needed and not (out and path.exists()):
+        if not side_file.is_needed and not (out and exists(path)):
             continue
         try:
             if not out and current_digest(side_file.item.path) != side_file.item.digest:
@@ -64,26 +63,26 @@ def export_xmp(index: "Index", out: Path | None) -> Counter[str]:
             if new != old:
                 _write(path, new)
             counts["unchanged" if new == old else "written"] += 1
-        except (InputError, PermissionError) as error:
+        except (InputError, OSError) as error:
             log.warning("skipped %s: it %s", path, _complaint(error))
             counts["skipped"] += 1
     return counts
 
 
-def side_files(index: "Index", rows: Sequence[int]) -> Iterator[tuple[str, bytes]]:
+def side_files(index: Index, rows: Sequence[int]) -> Iterator[tuple[str, bytes]]:
     """The relative name and the content of each side file of these rows, for an archive."""
     for side_file in _planned(index, rows):
         if not side_file.is_needed:
             continue
         try:
             content = _content(side_file, b"", _read(side_file.beside), is_beside=False)
-        except (InputError, PermissionError) as error:
+        except (InputError, OSError) as error:
             log.warning("%s %s, so its export starts afresh", side_file.beside, _complaint(error))
             content = _content(side_file, b"", b"", is_beside=False)
         yield side_file.name.as_posix(), content
 
 
-def _planned(index: "Index", rows: Sequence[int]) -> Iterator[SideFile]:
+def _planned(index: Index, rows: Sequence[int]) -> Iterator[SideFile]:
     """The side files that the pictures of these rows have, or would get."""
     all_items = index.catalogue.items(range(len(index)))
     stems = Counter(_stem(item).casefold() for item in all_items)
