@@ -9,6 +9,8 @@ from edits.library import captions, label, labels, move, photo, retag
 from semalign.core.digests import file_digest
 from semalign.core.errors import InputError
 from semalign.index.edit_log import EditLog
+from semalign.index.folder import index_folder
+from semalign.index.index import Index
 from semalign.search import editing
 
 
@@ -95,3 +97,16 @@ def test_a_log_of_format_1_opens_whole_and_learns_its_pictures_pixels(scan):
     move(path, "photos/b.jpg")
     assert editing.undo(scan(), "tab").ids == ["b.jpg"]
     assert (labels(scan()), captions(scan())) == ({"b.jpg": "cat"}, {})
+
+
+def test_a_log_of_format_1_learns_the_pixels_from_an_index_that_is_behind(scan):
+    path = photo("photos/é.jpg", 1)
+    scan()
+    with closing(sqlite3.connect(EditLog().path)) as database:
+        database.executescript(
+            FORMAT_1.format(source=path.parent.resolve(), digest=file_digest(path))
+        )
+    retag(path)
+    move(path, "photos/b.jpg")
+    Index.open(index_folder(path.parent))
+    assert labels(scan()) == {"b.jpg": "cat"}

@@ -109,7 +109,8 @@ class Matching:
         """Rule 3. Paths must agree in many last parts, then in fewer, and at last in nothing."""
         depth = max((seen.path.count(os.sep) for seen in self.free.values()), default=0)
         endings = [partial(_last_parts, count=count) for count in range(depth, 0, -1)]
-        for part_of in [*endings, _folder_name, _nothing]:
+        parts: list[Callable[[str], str]] = [*endings, _folder_name, _nothing]
+        for part_of in parts:
             numbers = self._still_missing(numbers)
             if not numbers or not self.free:
                 return
