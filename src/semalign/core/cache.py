@@ -24,8 +24,6 @@ CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, value BLOB, checksum I
 """
 DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 """The errors after which the file is deleted. After others, such as a full disk, it stays."""
-NOT_DAMAGE = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM")
-"""SQLite's errors that come from a lock, a permission or the disk, and not from the file."""
 
 
 class Cache:

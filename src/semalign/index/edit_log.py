@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from semalign.core.cache import NOT_DAMAGE
 from semalign.core.errors import InputError, NewerFormatError
 from semalign.core.files import replacing
 from semalign.core.home import data_folder
@@ -26,6 +25,8 @@ LOCK_SECONDS = 60
 SMALL_LOG_BYTES = 2 * 2**20
 BACKUP_SECONDS = 60
 """A small log is backed up after every step, and a larger one at most this often."""
+NOT_DAMAGE = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM")
+"""SQLite's errors that come from a lock, a permission or the disk, and not from the file."""
 
 FORMAT_1 = """
 CREATE TABLE steps (
