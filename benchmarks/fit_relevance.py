@@ -2,7 +2,7 @@
 
 They maximise the likelihood of what the fitting pictures of `benchmarks.pictures` show. Each query
 is put to several collections: all those pictures, a few of them, only those that show it, and none
-that do. Words from captions make a fifth of the weight, and since captions leave much unsaid, their
+that do. Words and sentences from captions make a fifth of the weight. Since captions leave much unsaid, their
 silence counts for a fraction of a "no". This also writes the vocabulary's shipped vectors.
 """
 
@@ -42,7 +42,7 @@ from semalign.search.scoring import caption_queries
 
 UNSAID = 0.3
 """The weight of a "no" that only rests on the silence of a picture's captions."""
-PRESENT_ODDS = 2.5
+PRESENT_ODDS = 4
 """People search more often for what they have than for what they lack."""
 WITHOUT_REGIONS = 0.3
 """The weight of each collection again, as an index without regions or a video would have it."""
@@ -52,6 +52,19 @@ NAMES = (
     "rex", "anna", "biscuit", "pepper", "luna", "max", "oliver", "daisy", "ginger", "group b",
     "keep", "project x", "favourites", "shadow", "tiger", "peanut", "bella", "charlie", "nimbus",
 )  # fmt: skip
+KINDS_OF_PRODUCT = ("milk", "juice", "yoghurt", "bell pepper", "tomato", "potato", "orange juice")
+TRANSLATIONS = {
+    "aeroplane": ("Flugzeug", "un avion", "飞机", "самолёт"),
+    "bird": ("ein Vogel", "pájaro", "鳥", "птица"),
+    "boat": ("Boot", "barco", "船", "bateau"),
+    "car": ("Auto", "voiture", "汽车", "машина"),
+    "chair": ("Stuhl", "silla", "椅子", "sedia"),
+    "cow": ("eine Kuh", "vaca", "奶牛", "корова"),
+    "motorbike": ("Motorrad", "una moto", "オートバイ", "мотоцикл"),
+    "sheep": ("Schafe", "oveja", "羊", "mouton"),
+    "sofa": ("canapé", "divano", "沙发", "диван"),
+    "train": ("ein Zug", "tren", "火车", "поезд"),
+}
 
 random = np.random.default_rng(0)
 
@@ -65,6 +78,7 @@ class Task:
     queries: dict[str, Array]
     weight: float
     no_weight: float = 1
+    can_take_out: bool = True
 
     def weights(self, truth: Array) -> Array:
         """Of each picture, in one query's likelihood."""
@@ -102,9 +116,10 @@ class Fitter:
         self.vocabulary = vocabulary_vectors(self.text)
         self.objects = [self._task(coco(data), 0.5), self._task(pascal(data), 0.2)]
         self.products = self._task(groceries(data), 0.12)
-        self.words = [_caption_words(task, 0.04) for task in self.objects]
+        self.words = [_caption_words(task, 0.07) for task in self.objects]
         self.sentences = [_sentences(task, 0.05) for task in self.objects]
-        self.tasks = [*self.objects, self.products, *self.words, *self.sentences]
+        others = [_kinds(self.products, 0.03), _translated(self.objects[1], 0.05)]
+        self.tasks = [*self.objects, self.products, *self.words, *self.sentences, *others]
         self.nonsense = _nonsense()
         texts = [*NAMES, *self.nonsense, *(text for task in self.tasks for text in task.queries)]
         self.vectors = dict(zip(texts, word_vectors(self.text, texts), strict=True))
@@ -206,7 +221,7 @@ class Fitter:
 def _caption_words(task: Task, weight: float) -> Task:
     queries = caption_queries(task.source.captions, np.arange(len(task.pictures)), (100, 40))
     truths = {text: np.where(held, SHOWS, LACKS) for text, held in queries.items()}
-    return Task(task.source, task.pictures, truths, weight, UNSAID)
+    return Task(task.source, task.pictures, truths, weight, UNSAID, can_take_out=False)
 
 
 def _sentences(task: Task, weight: float) -> Task:
@@ -217,6 +232,18 @@ def _sentences(task: Task, weight: float) -> Task:
         text = (min(captions, key=len) if row % 2 else captions[0]).lower().strip(" .")
         share = task.share_held(text)
         queries[text] = np.select([share == 1, share >= 0.5], [SHOWS, UNCLEAR], LACKS)
+    return Task(task.source, task.pictures, queries, weight, UNSAID)
+
+
+def _kinds(task: Task, weight: float) -> Task:
+    """Words that many like products share, such as "milk"."""
+    classes = task.source.classes
+    queries = {kind: np.where(np.char.endswith(classes, kind), SHOWS, LACKS) for kind in KINDS_OF_PRODUCT}
+    return Task(task.source, task.pictures, queries, weight, can_take_out=False)
+
+
+def _translated(task: Task, weight: float) -> Task:
+    queries = {text: task.queries[name] for name, texts in TRANSLATIONS.items() for text in texts}
     return Task(task.source, task.pictures, queries, weight)
 
 
@@ -239,7 +266,7 @@ def _collections(task: Task, truth: Array) -> Iterator[tuple[Array, float]]:
             yield np.concatenate([showing[:count], lacking[: size - count]]), 0.4
     if len(showing) >= 8:
         yield showing[:25], 0.15
-    if task.no_weight == 1 and len(lacking):
+    if task.can_take_out and len(lacking):
         yield lacking, 1
         for size in sizes:
             yield lacking[:size], 0.3
@@ -250,13 +277,11 @@ def _collections(task: Task, truth: Array) -> Iterator[tuple[Array, float]]:
 
 
 def fit_likeness(lessons: list[Lesson]) -> Network:
-    """The network `alike`, as if there were no prior; and also as if there were no vocabulary."""
+    """The network `alike`, as if there were no prior."""
     rows = []
     for lesson in lessons:
         features = lesson.likeness_features
-        found = Rows(features, lesson.truth, lesson.weights).thinned(features[:, 0], random)
-        unspoken = found.features * [1, 0, 1, 1, 1, 0, 1]
-        rows += [found, Rows(unspoken, found.targets, 0.1 * found.weights)]
+        rows.append(Rows(features, lesson.truth, lesson.weights).thinned(features[:, 0], random))
     return fit_network(rows, units=6, rising=2, penalty=1e-5)
 
 

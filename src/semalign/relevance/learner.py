@@ -16,10 +16,10 @@ import numpy as np
 from semalign.core.arrays import Array, sigmoid
 from semalign.relevance.numbers import Fitted
 
-YES, NO, SILENT, UNSEEN = range(4)
+YES, NO, SILENT, UNSEEN, NOT_OBSERVED = range(5)
 """What is known of a picture: it holds the words or was liked; it was rejected; it has captions or
-labels, and they lack the words; or nothing."""
-MOST_OBSERVED = {SILENT: 150, UNSEEN: 75}
+labels, and they lack the words; nothing; or it is to be passed over."""
+MOST_OBSERVED = {SILENT: 250, UNSEEN: 75}
 """Only the likeliest of these are observed. The others agree with the model, and teach nothing."""
 MAX_STEPS = 50
 TOLERANCE = 1e-3

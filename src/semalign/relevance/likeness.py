@@ -7,7 +7,7 @@ examples, which tells a cat from the sofa that it lies on.
 
 import numpy as np
 
-from semalign.core.arrays import Array, Matrix, softmax, unit_rows
+from semalign.core.arrays import Array, softmax, unit_rows
 from semalign.relevance.numbers import PARAPHRASE_SHARPNESS, fitted
 from semalign.relevance.pictures import Background
 
@@ -15,12 +15,12 @@ from semalign.relevance.pictures import Background
 class Likeness:
     """Whether a picture belongs with some examples, which are given by their vectors."""
 
-    def __init__(self, examples: Matrix, background: Background) -> None:
+    def __init__(self, examples: Array, background: Background) -> None:
         self._background = background
         self._mean = background.points(examples).mean(axis=0)
         self._paraphrase = _paraphrase(examples, background)
         self.coherence = float(self._mean @ self._mean)
-        self.fewness = 1 / examples.shape[0]
+        self.fewness = 1 / len(examples)
         self._context = [
             self.coherence,
             self.fewness,
@@ -34,23 +34,21 @@ class Likeness:
         """Where the likeliest pictures lie among the whole vectors."""
         return unit_rows(np.array([self._mean, self._paraphrase])).sum(axis=0)
 
-    def log_odds(self, vectors: Matrix) -> Array:
+    def log_odds(self, vectors: Array) -> Array:
         """That each picture belongs with the examples."""
         return fitted().alike(self.features(vectors))
 
-    def features(self, vectors: Matrix) -> Array:
+    def features(self, vectors: Array) -> Array:
         """Each picture's own, and then those that all share."""
-        shared = np.tile(self._context, (vectors.shape[0], 1))
+        shared = np.tile(self._context, (len(vectors), 1))
         return np.column_stack([self._cosines(vectors), vectors @ self._paraphrase, shared])
 
-    def _cosines(self, vectors: Matrix) -> Array:
+    def _cosines(self, vectors: Array) -> Array:
         return self._background.cosines(vectors, self._mean[None])[:, 0]
 
 
-def _paraphrase(examples: Matrix, background: Background) -> Array:
+def _paraphrase(examples: Array, background: Background) -> Array:
     """The direction of the words that fit the examples better than they fit the collection."""
-    if not len(background.vocabulary):
-        return np.zeros_like(background.centre)
     gains = background.direction(background.vocabulary) @ (examples.mean(0) - background.centre)
     [words] = unit_rows(softmax(PARAPHRASE_SHARPNESS * gains[None]) @ background.vocabulary)
     return background.direction(words)

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from semalign.core.arrays import Array, sigmoid
+from semalign.core.arrays import Array, dense, sigmoid
 from semalign.relevance.learner import kernel, most_probable, observe
 from semalign.relevance.likeness import Likeness
 from semalign.relevance.numbers import BASE_LOG_ODDS, STRAY_SHARE, fitted
@@ -25,7 +25,8 @@ class Relevance:
 
     Attributes:
         prior: None without words, or without a joint encoder.
-        likeness, trust: None without holders; and then the prior's weight, from 0 to 1.
+        likeness: None without holders, or without a joint encoder.
+        trust: The prior's weight against it, from 0 to 1.
         pull: The slopes of a linear term that is zero at the collection's centre.
         points, coefficients: The observed pictures, and the learner's fit to them.
     """
@@ -69,7 +70,12 @@ class Relevance:
         return log_odds
 
     def held_by(self, holders: Pictures, sample: Pictures) -> Self:
-        """Take in the holders, and judge by them and by random pictures how to trust the prior."""
+        """Take in the holders, and judge by them and by random pictures how to trust the prior.
+
+        Likeness is fitted in a joint encoder's space. In any other, the learner works alone.
+        """
+        if not len(self.background.vocabulary):
+            return self
         likeness = Likeness(holders.vectors, self.background)
         trust = 0.0
         if self.prior:
@@ -83,10 +89,12 @@ class Relevance:
         pull = (slope / spread * direction).astype(np.float32)
         return replace(self, pull=pull if self.pull is None else self.pull + pull)
 
-    def corrected(self, pictures: Pictures, answers: Array) -> Self:
-        """Learn from some pictures, given the learner's `YES`, `NO`, `SILENT` or `UNSEEN` of each."""
-        observed = observe(self.log_odds(pictures), answers, fitted())
-        points = self.background.points(pictures.vectors[observed.positions])
+    def corrected(self, groups: list[Pictures], answers: Array) -> Self:
+        """Learn from some groups of pictures, given one of the learner's answers for each picture."""
+        log_odds = np.concatenate([self.log_odds(pictures) for pictures in groups])
+        observed = observe(log_odds, answers, fitted())
+        vectors = np.vstack([dense(pictures.vectors) for pictures in groups])
+        points = self.background.points(vectors[observed.positions])
         covariance = kernel(points.astype(float) @ points.T, fitted())
         coefficients = most_probable(covariance, observed).astype(np.float32)
         return replace(self, points=points, coefficients=coefficients)

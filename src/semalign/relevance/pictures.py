@@ -32,15 +32,6 @@ class Pictures:
         part_rivals = self.part_rivals[self.parts.positions(items)]
         return type(self)(self.vectors[items], self.parts[items], self.rivals[items], part_rivals)
 
-    def followed_by(self, others: Self) -> Self:
-        """These pictures, and then some others."""
-        return type(self)(
-            np.vstack([dense(self.vectors), dense(others.vectors)]),
-            Parts.joined([self.parts, others.parts]),
-            np.concatenate([self.rivals, others.rivals]),
-            np.concatenate([self.part_rivals, others.part_rivals]),
-        )
-
 
 @dataclass(frozen=True, eq=False)
 class Background:

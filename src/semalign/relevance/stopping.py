@@ -30,3 +30,14 @@ def match_threshold(probabilities: Array, counts: Array | None = None) -> float:
     right = np.cumsum(counts[order] * probabilities[order])
     expected_f1 = 2 * right / (listed + counts @ probabilities)
     return float(expected_f1.max(initial=0) / 2)
+
+
+def is_better_empty(threshold: float, presence: float) -> bool:
+    """Whether no list at all beats the one that ends at `match_threshold`.
+
+    The empty list is wholly right if no item matches, and wholly wrong if any does.
+
+    Args:
+        presence: The probability that some item matches.
+    """
+    return 1 - presence > 2 * threshold

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ TITLE_CHARACTERS = 200
 MARKED_CHARACTERS = 10_000
 """Only so much of a text is searched for words to highlight."""
 
-_AMOUNT_WORD_OR_SYMBOL = regex.compile(r"\p{L}*\d[\d.,]*[.,]\d\d\b|[\p{L}\p{M}\p{N}]+|\X")
+_AMOUNT_WORD_OR_SYMBOL = regex.compile(r"\p{L}*\d[\d.,]*[.,]\d\d\b|[\p{L}\p{M}\p{N}]+|(?=\P{ASCII})\X")
 
 
 class Evidence(NamedTuple):
@@ -150,15 +150,22 @@ def matched_spans(query: str, text: str) -> list[tuple[int, int]]:
     >>> matched_spans("dog 12.50", "Two Dogs, for 12,50")
     [(4, 8), (14, 19)]
     """
-    sought = {form for word in words(subject(query))[:MAX_WORDS] for form in word}
+    sought = _sought(query)
     text = text[:MARKED_CHARACTERS]
     # In a script without spaces, a word may stand anywhere in a run of letters.
     unspaced = sorted(filter(is_unspaced, sought), key=len, reverse=True)
     spans = [found.span() for found in re.finditer("|".join(unspaced), text)] if unspaced else []
+    spaced = sought.difference(unspaced)
     for token in _AMOUNT_WORD_OR_SYMBOL.finditer(text):
-        if not sought.difference(unspaced).isdisjoint(terms(token[0])):
+        if not spaced.isdisjoint(terms(token[0])):
             spans.append(token.span())
     return sorted(spans)
+
+
+@lru_cache(1)
+def _sought(query: str) -> frozenset[str]:
+    """Every form of every word. A page asks once for each of its texts."""
+    return frozenset(form for word in words(subject(query))[:MAX_WORDS] for form in word)
 
 
 def _levels(catalogue: Catalogue, word: Word) -> Array:

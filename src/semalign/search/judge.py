@@ -12,7 +12,7 @@ from semalign.core.ranking import top_k
 from semalign.index.index import Index
 from semalign.index.vectors import EXACT_ROWS, SHORTLIST
 from semalign.index.vocabulary import vocabulary_vectors, word_vectors
-from semalign.relevance.learner import NO, SILENT, UNSEEN, YES
+from semalign.relevance.learner import NO, NOT_OBSERVED, SILENT, UNSEEN, YES
 from semalign.relevance.model import Relevance
 from semalign.relevance.numbers import CALIBRATED_MODELS
 from semalign.relevance.pictures import Background, Pictures
@@ -119,19 +119,23 @@ class Judge:
         answers[described] = SILENT
         answers[holders] = YES
         answers[rejected] = NO
-        rows = np.concatenate(
-            [
-                some_rows(np.flatnonzero(answers == YES), EXAMPLES),
-                some_rows(rejected, EXAMPLES),
-                some_rows(np.flatnonzero(answers == SILENT), SAMPLE),
-                self.sample_rows[answers[self.sample_rows] == UNSEEN],
-            ]
-        )
-        rows = np.unique(rows)
-        if not liked:
-            return relevance.corrected(self.pictures(rows), answers[rows])
-        with_liked = np.append(answers[rows], np.full(len(liked), YES))
-        return relevance.corrected(self.pictures(rows).followed_by(liked), with_liked)
+        examples = np.union1d(some_rows(holders, EXAMPLES), some_rows(rejected, EXAMPLES))
+        groups = [self.pictures(examples), self.sample, self._more_described[1]]
+        others = answers[np.concatenate([self.sample_rows, self._more_described[0]])]
+        others[(others == YES) | (others == NO)] = NOT_OBSERVED  # The examples stand for them.
+        given = [answers[examples], others]
+        if liked:
+            groups.append(liked)
+            given.append(np.full(len(liked), YES))
+        return relevance.corrected(groups, np.concatenate(given))
+
+    @cached_property
+    def _more_described(self) -> tuple[Array, Pictures]:
+        """Some rows with a caption or label, since the sample may have few, and their pictures."""
+        described = self.index.catalogue.described()
+        described = some_rows(described[self.vectors.present[described]], SAMPLE)
+        rows = np.setdiff1d(described, self.sample_rows)
+        return rows, self.pictures(rows)
 
     def _read(self, rows: Array) -> Pictures:
         vectors = self.vectors.features(rows).euclidean()

@@ -1,7 +1,8 @@
 """The method `match`: ranking by words, by words to avoid, and by marked examples."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache, partial
+from typing import Self
 
 import numpy as np
 
@@ -11,17 +12,20 @@ from semalign.core.ranking import top_k
 from semalign.index.index import Index
 from semalign.index.vectors import SHORTLIST
 from semalign.relevance.model import Relevance
-from semalign.relevance.numbers import CAPTION_FLOOR, MARK_PULL, NAME_FLOOR
-from semalign.relevance.stopping import match_threshold
+from semalign.relevance.numbers import MARK_PULL, NAME_FLOOR
+from semalign.relevance.pictures import Pictures
+from semalign.relevance.stopping import is_better_empty, match_threshold
 from semalign.search.fulltext import COLUMN, EVIDENCE, NOWHERE, TextMatch
 from semalign.search.judge import Judge, is_calibrated
 from semalign.search.query import EncodedQuery
 from semalign.search.ranker import Ranking, Reason
-from semalign.search.words import Verdicts, Words
+from semalign.search.words import RULED_OUT, Verdicts, Words
 
-BLOCK = 2048
-SHORTLIST_FACTOR = 4
+BLOCK = 1024
+SHORTLIST_FACTOR = 3
 """Of a large collection, so many items are scored for each result, and `SHORTLIST` at least."""
+SEARCHES_KEPT = 16
+"""Each page, filter and export of a search asks again."""
 
 
 class MatchRanker:
@@ -33,7 +37,8 @@ class MatchRanker:
     def __init__(self, index: Index) -> None:
         self.index = index
         self.judge = cache(partial(Judge, index))
-        self._words = lru_cache(32)(self._look_up)  # Each page of a search asks again.
+        self._words = lru_cache(SEARCHES_KEPT)(self._look_up)
+        self._search = lru_cache(SEARCHES_KEPT)(self._start)
 
     def serves(self, asks: Modality, answers: Modality) -> bool:
         """Only a joint encoder can rank texts by a picture."""
@@ -56,108 +61,136 @@ class MatchRanker:
 
     def rank(self, query: EncodedQuery, k: int) -> Ranking:
         """The best `k` of the rows that the query allows."""
-        return self._search(query).ranking(k)
+        return self._search(_Question.of(query)).ranking(query.allowed, k)
 
     def matching(self, query: EncodedQuery) -> Ranking:
-        """All the likely matches. The shortlist grows until it has room for them."""
-        search = self._search(query)
-        k = SHORTLIST // SHORTLIST_FACTOR
-        ranking = search.ranking(k)
-        while ranking.matches and ranking.matches > k:
-            k = ranking.matches + k
-            ranking = search.ranking(k)
-        return ranking.take(slice(ranking.matches))
+        """All the likely matches."""
+        search = self._search(_Question.of(query))
+        estimate = search.ranking(query.allowed, 1).matches or 0
+        ranking = search.ranking(query.allowed, 2 * estimate + 1, SHORTLIST_FACTOR * estimate)
+        count = np.count_nonzero(ranking.scores > search.threshold)
+        return replace(ranking.take(slice(count)), matches=count)
 
-    def _search(self, query: EncodedQuery) -> "_Search":
+    def _start(self, question: "_Question") -> "_Search":
+        query = question.query
+        wanted = self._words(query.text, query.target)
         avoided = [self._words(text, query.target) for text in query.exclude]
-        return _Search(query, self._words(query.text, query.target), avoided)
+        searches = [_Search(words, words.relevance, []) for words in avoided]
+        return _Search(wanted, _marked(wanted, query), searches)
 
     def _look_up(self, text: str, target: Modality) -> Words:
         return Words(self.judge(target), text, target)
 
 
+@dataclass(frozen=True)
+class _Question:
+    """A query, which equals any other that differs only in its filters."""
+
+    key: tuple[object, ...]
+    query: EncodedQuery = field(compare=False)
+
+    @classmethod
+    def of(cls, query: EncodedQuery) -> Self:
+        liked = dense(query.liked.values)  # It may hold a picture from outside the index.
+        examples = [array.tobytes() for array in (liked, query.like_rows, query.unlike_rows)]
+        return cls((query.text, tuple(query.exclude), query.target, *examples), query)
+
+
+def _marked(words: Words, query: EncodedQuery) -> Relevance:
+    """The words' model, with the query's liked and unliked examples."""
+    judge = words.judge
+    has_marks = len(query.liked) or len(query.like_rows) or len(query.unlike_rows)
+    if not (has_marks and len(judge.background.centre)):
+        return words.relevance
+    if query.target == "image":
+        liked = query.liked
+        crossed = [query.liked_texts, query.unliked_texts]
+    else:
+        liked = query.liked_texts
+        crossed = [query.liked, query.unliked]
+
+    relevance = words.expected
+    # An example of the other modality has no place among the items, but it has a direction.
+    for examples, slope in zip(crossed, (MARK_PULL, -MARK_PULL), strict=True):
+        if len(examples) and examples.shares_space_with(judge.vectors.shape):
+            relevance = relevance.pulled(examples.values.mean(axis=0), slope)
+    pictures = judge.outside(dense(liked.euclidean())) if len(liked) else None
+    if pictures and not query.text:
+        relevance = relevance.held_by(pictures, judge.sample)
+    elif pictures:
+        toward = pictures.vectors.mean(axis=0) - judge.background.centre
+        relevance = relevance.pulled(toward, MARK_PULL)
+    rejected = query.unlike_rows[judge.vectors.present[query.unlike_rows]]
+    return judge.taught(relevance, words.holders, words.described, rejected, pictures)
+
+
 class _Search:
-    """One query. Its model and threshold come from the whole collection, whatever the filter."""
+    """Some words with their model, over the whole collection. Filters only choose among its rows.
 
-    def __init__(self, query: EncodedQuery, wanted: Words, avoided: list[Words]) -> None:
-        self._query = query
-        self._wanted = wanted
+    Args:
+        avoided: The searches for the words to avoid.
+    """
+
+    def __init__(self, words: Words, relevance: Relevance, avoided: list["_Search"]) -> None:
+        self._words = words
+        self._relevance = relevance
         self._avoided = avoided
-        self._judge = wanted.judge
-        self._relevance = self._marked()
-        self._unfiltered = self._verdicts(self._candidates(SHORTLIST))
+        self._judge = words.judge
+        self._unfiltered = self._judged(self._candidates(SHORTLIST))
+        self._kept = self._unfiltered
 
-    def ranking(self, k: int) -> Ranking:
-        allowed = self._query.allowed
+    def ranking(self, allowed: Array, k: int, shortlist: int | None = None) -> Ranking:
+        """The best `k` of the allowed rows."""
+        text = self._words.text
         if self._is_by_text_alone:
-            allowed = allowed & self._wanted.text.any_word
-        scored = self._scored(allowed, max(SHORTLIST, SHORTLIST_FACTOR * k))
+            allowed = allowed & text.any_word
+        size = max(SHORTLIST, shortlist or SHORTLIST_FACTOR * k)
+        rows = self._unfiltered.rows[allowed[self._unfiltered.rows]]
+        is_filtered = np.count_nonzero(allowed) < len(self._judge.rows)
+        if len(rows) < np.count_nonzero(allowed):
+            rows = np.union1d(rows, self._candidates(size, allowed if is_filtered else None))
+        scored = self._verdicts(rows)
         best = scored.take(top_k(scored.probabilities, k))
-        share = self._wanted.text.share(best.rows)
+        share = text.share(best.rows)
         ranking = Ranking(best.rows, best.probabilities, best.by_picture, share)
-        if not self._query.text:
+        if not text.visible:
             return ranking
         probabilities, counts = self._with_the_rest(scored, allowed)
-        has_percentages = self._query.target == "image" and is_calibrated(self._judge.index)
+        has_percentages = self._judge.reads_words and is_calibrated(self._judge.index)
         return replace(
             ranking,
             probability=best.probabilities if has_percentages else None,
             reasons=self._reasons(best, share),
-            matches=round(counts[probabilities > self._threshold].sum()),
+            matches=round(counts[probabilities > self.threshold].sum()),
             boxes=best.boxes,
             times=best.times,
         )
 
-    def _marked(self) -> Relevance:
-        """The words' model, with the liked and unliked examples."""
-        query = self._query
-        judge = self._judge
-        has_marks = len(query.liked) or len(query.like_rows) or len(query.unlike_rows)
-        if not (has_marks and len(judge.background.centre)):
-            return self._wanted.relevance
-        if query.target == "image":
-            liked = query.liked
-            crossed = [query.liked_texts, query.unliked_texts]
-        else:
-            liked = query.liked_texts
-            crossed = [query.liked, query.unliked]
+    @cached_property
+    def threshold(self) -> float:
+        """The probability that a match exceeds. A text can make one where no picture does."""
+        if self._is_by_text_alone:
+            return NAME_FLOOR / 2
+        if not is_better_empty(self._line, self._relevance.presence()):
+            return self._line
+        return NAME_FLOOR if self._words.text.complete.any() else 1
 
-        relevance = self._wanted.expected
-        # An example of the other modality has no place among the items, but it has a direction.
-        for examples, slope in zip(crossed, (MARK_PULL, -MARK_PULL), strict=True):
-            if len(examples) and examples.shares_space_with(judge.vectors.shape):
-                relevance = relevance.pulled(examples.values.mean(axis=0), slope)
-        pictures = judge.outside(dense(liked.euclidean())) if len(liked) else None
-        if pictures and not query.text:
-            relevance = relevance.held_by(pictures, judge.sample)
-        elif pictures:
-            toward = pictures.vectors.mean(axis=0) - judge.background.centre
-            relevance = relevance.pulled(toward, MARK_PULL)
-        rejected = query.unlike_rows[judge.vectors.present[query.unlike_rows]]
-        wanted = self._wanted
-        return judge.taught(relevance, wanted.holders, wanted.described, rejected, pictures)
+    @cached_property
+    def _line(self) -> float:
+        """Where the best list ends, of those that are not empty."""
+        return match_threshold(*self._with_the_rest(self._unfiltered, self._judge.vectors.present))
 
     @cached_property
     def _is_by_text_alone(self) -> bool:
         """Whether the model makes nothing of the words, so that only those who hold one count."""
         model = self._relevance
         is_blind = all(term is None for term in (model.prior, model.pull, model.points))
-        return is_blind and bool(self._query.text)
-
-    @cached_property
-    def _threshold(self) -> float:
-        """If probably no picture shows the words, only an item's own texts can make it a match."""
-        if self._is_by_text_alone:
-            return NAME_FLOOR / 2
-        everything = self._judge.vectors.present
-        threshold = match_threshold(*self._with_the_rest(self._unfiltered, everything))
-        presence = self._relevance.presence()
-        return threshold if presence >= 0.5 else max(threshold, CAPTION_FLOOR * presence)
+        return is_blind and bool(self._words.text.visible)
 
     @cached_property
     def _tiers(self) -> list[Array]:
         """Masks that part the rows by how far their texts put them ahead. The last is the rest."""
-        text = self._wanted.text
+        text = self._words.text
         sure = text.complete >= COLUMN
         complete = text.complete > NOWHERE
         tiers = [sure, complete & ~sure, text.any_word & ~complete, ~text.any_word]
@@ -175,30 +208,35 @@ class _Search:
         ]
         return np.unique(np.concatenate(shortlists))
 
-    def _scored(self, allowed: Array, size: int) -> Verdicts:
-        """The allowed candidates, by row. Those that were scored already are not scored again."""
-        scored = self._unfiltered
-        left_out = len(self._judge.rows) - np.count_nonzero(allowed)
-        if len(scored.rows) < len(self._judge.rows) and (size > SHORTLIST or left_out):
-            more = np.setdiff1d(self._candidates(size, allowed), scored.rows)
-            scored = Verdicts.joined([scored, self._verdicts(more)])
-            scored = scored.take(np.argsort(scored.rows))
-        return scored.take(allowed[scored.rows])
-
     def _verdicts(self, rows: Array) -> Verdicts:
+        """Of some sorted rows. None is judged twice, unless two threads ask at once."""
+        kept = self._kept
+        new = np.setdiff1d(rows, kept.rows, assume_unique=True)
+        if len(new):
+            kept = Verdicts.joined([kept, self._judged(new)])
+            self._kept = kept = kept.take(np.argsort(kept.rows))
+        return kept.take(kept.rows.searchsorted(rows))
+
+    def _judged(self, rows: Array) -> Verdicts:
         pieces = []
         for block in blocks(len(rows), BLOCK):
             pictures = self._judge.pictures(rows[block])
-            verdicts = self._wanted.verdicts(self._relevance, rows[block], pictures)
-            for words in self._avoided:
-                lacks = 1 - words.verdicts(words.relevance, rows[block], pictures).probabilities
+            verdicts = self._words.verdicts(self._relevance, rows[block], pictures)
+            for search in self._avoided:
+                lacks = search._lacks(rows[block], pictures)
                 verdicts = verdicts._replace(probabilities=verdicts.probabilities * lacks)
             pieces.append(verdicts)
         return Verdicts.joined(pieces)
 
+    def _lacks(self, rows: Array, pictures: Pictures) -> Array:
+        """The probability that each row lacks these words; next to none if they would list it."""
+        shows = self._words.verdicts(self._relevance, rows, pictures).probabilities
+        line = self.threshold if self._is_by_text_alone else self._line
+        return (1 - shows) * np.where(shows > line, RULED_OUT, 1)
+
     @cached_property
     def _sample(self) -> Verdicts:
-        return self._verdicts(self._judge.sample_rows)
+        return self._judged(self._judge.sample_rows)
 
     def _with_the_rest(self, scored: Verdicts, among: Array) -> tuple[Array, Array]:
         """Probabilities with counts, where the sample stands for the rows that were not scored."""
@@ -214,8 +252,8 @@ class _Search:
         return np.concatenate(probabilities), np.concatenate(counts)
 
     def _reasons(self, best: Verdicts, shares: Array) -> list[Reason]:
-        levels = self._wanted.text.level(best.rows)
-        looks_right = best.by_encoder * self._relevance.presence() > self._threshold
+        levels = self._words.text.level(best.rows)
+        looks_right = best.by_encoder * self._relevance.presence() > self.threshold
         reasons: list[Reason] = []
         for level, share, is_seen in zip(levels, shares, looks_right, strict=True):
             by_text = EVIDENCE[level].reason

@@ -14,7 +14,7 @@ from semalign.search.fulltext import DESCRIBED, EVIDENCE, TextMatch
 from semalign.search.judge import NO_ROWS, Judge
 
 RULED_OUT = 1e-6
-"""What is left of the probability of an item that lacks a number which narrows the search."""
+"""What is left of the probability of an item that is to be avoided, or lacks a needed number."""
 LEAST_LOG_ODDS = -30
 """No probability is rounded to zero."""
 
