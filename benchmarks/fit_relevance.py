@@ -16,7 +16,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from benchmarks.networks import Rows, cross_entropy, fit_network
 from benchmarks.pictures import LACKS, SHOWS, UNCLEAR, PictureSet, coco, groceries, pascal
@@ -48,6 +48,9 @@ WITHOUT_REGIONS = 0.3
 """The weight of each collection again, as an index without regions or a video would have it."""
 COMMONEST = 60
 """A query that more pictures show counts as if this many did, or "person" would decide it all."""
+MOST_VARIANCE = 20
+"""More hardly raises the likelihood. Where the learner works alone, as with SIFT, it would let a
+single caption make matches of the pictures that merely resemble its own."""
 NAMES = (
     "rex", "anna", "biscuit", "pepper", "luna", "max", "oliver", "daisy", "ginger", "group b",
     "keep", "project x", "favourites", "shadow", "tiger", "peanut", "bella", "charlie", "nimbus",
@@ -164,7 +167,9 @@ class Fitter:
                     yield self._lesson(task, classes[others[0]], truth, holders, silent)
         for task in self.objects:
             for text in random.choice(list(task.queries), 25):
-                stray, *silent = random.choice(np.flatnonzero(task.queries[text] == LACKS), 5, False)
+                stray, *silent = random.choice(
+                    np.flatnonzero(task.queries[text] == LACKS), 5, False
+                )
                 yield self._lesson(task, text, task.queries[text], np.array([stray]), silent)
         for task, count in zip((*self.objects, *self.words), (50, 20, 40, 110), strict=True):
             for text in random.choice(list(task.queries), count):
@@ -238,7 +243,9 @@ def _sentences(task: Task, weight: float) -> Task:
 def _kinds(task: Task, weight: float) -> Task:
     """Words that many like products share, such as "milk"."""
     classes = task.source.classes
-    queries = {kind: np.where(np.char.endswith(classes, kind), SHOWS, LACKS) for kind in KINDS_OF_PRODUCT}
+    queries = {
+        kind: np.where(np.char.endswith(classes, kind), SHOWS, LACKS) for kind in KINDS_OF_PRODUCT
+    }
     return Task(task.source, task.pictures, queries, weight, can_take_out=False)
 
 
@@ -315,8 +322,9 @@ def fit_learner(lessons: list[Lesson]) -> None:
     offset = np.eye(len(slopes))[-1]
     search = minimize(
         lambda x: loss(corrected(slopes + x[0] * offset, settings(x[1:]))),
-        np.array([0.5, *np.log([16, 2, 0.2, 0.1])]),
+        np.array([0.5, *np.log([12, 2, 0.3, 0.1])]),
         method="COBYQA",
+        bounds=Bounds(ub=[np.inf, np.log(MOST_VARIANCE), np.inf, 0, 0]),
         options={"maxfev": 30, "initial_tr_radius": 0.5},
     )
     slopes += search.x[0] * offset
@@ -331,7 +339,9 @@ def save(fit: numbers.Fitted) -> None:
     lines = []
     for name, value in asdict(fit).items():
         if isinstance(value, dict):
-            parts = [f'    "{part}": {np.round(array, 4).tolist()}' for part, array in value.items()]
+            parts = [
+                f'    "{part}": {np.round(array, 4).tolist()}' for part, array in value.items()
+            ]
             lines.append(f'  "{name}": {{\n' + ",\n".join(parts) + "\n  }")
         else:
             lines.append(f'  "{name}": {json.dumps(round(value, 3))}')

@@ -53,8 +53,12 @@ class PictureSet:
 
 
 @cache
-def coco(data: Path) -> PictureSet:
-    """1,426 pictures with 80 kinds of object. A random half is for fitting."""
+def coco(data: Path, most_share: float = 1) -> PictureSet:
+    """1,426 pictures with 80 kinds of object. A random half is for fitting.
+
+    Args:
+        most_share: An object that covers more leaves its picture unclear, as a tiny one does.
+    """
     folder = data / "coco-objects"
     captions = defaultdict(list)
     for line in _table(folder / "captions.csv"):
@@ -62,8 +66,8 @@ def coco(data: Path) -> PictureSet:
     rows = {image: row for row, image in enumerate(sorted(captions))}
     truth = defaultdict(lambda: np.full(len(rows), LACKS))
     for line in sorted(_table(folder / "objects.csv"), key=lambda line: float(line["share"])):
-        is_large = float(line["share"]) >= LEAST_SHARE
-        truth[line["object"]][rows[line["image"]]] = SHOWS if is_large else UNCLEAR
+        counts = LEAST_SHARE <= float(line["share"]) <= most_share
+        truth[line["object"]][rows[line["image"]]] = SHOWS if counts else UNCLEAR
     return PictureSet(
         paths=np.array([str(folder / image) for image in rows]),
         captions=[tuple(captions[image]) for image in rows],

@@ -12,7 +12,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 
@@ -22,11 +21,12 @@ from semalign import Searcher, cli
 from semalign.core.arrays import Array
 from semalign.core.ranking import Hits
 from semalign.index.update import update_index
-from semalign.index.vocabulary import word_vectors
+from semalign.index.vocabulary import vocabulary_vectors, word_vectors
+from semalign.search.match import SHORTLIST_FACTOR
 from semalign.search.review import Review
 from semalign.search.scoring import caption_queries
 
-SEEDS = range(3)
+SEEDS = range(2)
 NAMES = ("Mango", "Kiwi", "Otto", "Socks", "Zelda")
 INVENTED = (
     {"Railway": "train", "Pets": "cat", "Flying": "aeroplane"},
@@ -94,7 +94,9 @@ class Found(NamedTuple):
 
     def f1(self) -> float:
         """Of the matches."""
-        return 2 * np.sum(self.is_match & self.is_right) / (self.is_match.sum() + self.is_right.sum())
+        return (
+            2 * np.sum(self.is_match & self.is_right) / (self.is_match.sum() + self.is_right.sum())
+        )
 
 
 def searched(searcher: Searcher, text: str, truth: Array) -> Found:
@@ -117,7 +119,9 @@ def plain_model(searcher: Searcher, queries: Mapping[str, Array]) -> list[Found]
     index = searcher.index
     words = word_vectors(index.encoders.text, list(queries))
     cosines = words @ index.images.features(np.arange(len(index))).values.T
-    pairs = [(c[t != UNCLEAR], t[t != UNCLEAR]) for c, t in zip(cosines, queries.values(), strict=True)]
+    pairs = [
+        (c[t != UNCLEAR], t[t != UNCLEAR]) for c, t in zip(cosines, queries.values(), strict=True)
+    ]
     choices = [
         [Found(scores, scores > least, truth == SHOWS) for scores, truth in pairs]
         for least in np.arange(0.03, 0.16, 0.002)
@@ -127,7 +131,10 @@ def plain_model(searcher: Searcher, queries: Mapping[str, Array]) -> list[Found]
 
 def means(found: Sequence[Found]) -> list[str]:
     """mAP and F1."""
-    return [f"{np.mean(list(map(measure, found))):.3f}" for measure in (Found.average_precision, Found.f1)]
+    return [
+        f"{np.mean(list(map(measure, found))):.3f}"
+        for measure in (Found.average_precision, Found.f1)
+    ]
 
 
 def pooled(found: Sequence[Found]) -> Found:
@@ -204,13 +211,17 @@ def learning(data: Path, folder: Path) -> None:
         classes = np.random.default_rng(seed).permutation(list(pictures.truth))
         for chosen in classes.reshape(-1, len(NAMES)):
             named = dict(zip(NAMES, chosen, strict=True))
-            captions = {row: n for n, kind in named.items() for row in library.examples(kind, 3, seed)}
+            captions = {
+                row: n for n, kind in named.items() for row in library.examples(kind, 3, seed)
+            }
             searcher = library.searcher(text=captions)
             for name, kind in named.items():
                 # A picture that is filed under another class, and also shows this one, is unclear.
                 others = np.where(pictures.truth[kind] == SHOWS, UNCLEAR, LACKS)
                 truth = np.where(pictures.classes == kind, SHOWS, others)
-                found.append(searched(searcher, name, np.where(pictures.is_for_fitting, UNCLEAR, truth)))
+                found.append(
+                    searched(searcher, name, np.where(pictures.is_for_fitting, UNCLEAR, truth))
+                )
     together = pooled(found)
     wrong = np.sum(~together.is_right & (together.probabilities > 0.8)) / len(found)
     print(f"Wrong above 0.8, a name: {wrong:.2f}")
@@ -219,7 +230,7 @@ def learning(data: Path, folder: Path) -> None:
 
 
 def labels(data: Path, folder: Path) -> None:
-    """The share of test pictures whose suggestion is exactly their class."""
+    """The share of test pictures whose suggested labels are all right."""
     rows = []
     for title, pictures in (("Groceries", groceries(data)), ("Pascal", pascal(data))):
         library = Library(pictures, folder / title)
@@ -270,18 +281,55 @@ def tries(data: Path, folder: Path) -> None:
     buses = [pictures.truth["bus"][int(one.id)] for one in searcher.search("bus", k=20)]
     print("Buses in the first 20:", sum(buses))
     people = searched(searcher, "person", pictures.truth["person"])
-    print(f"People that match: {np.sum(people.is_match & people.is_right)} of {people.is_right.sum()}")
+    print(
+        f"People that match: {np.sum(people.is_match & people.is_right)} of {people.is_right.sum()}"
+    )
     for language, title in enumerate(("German", "Chinese", "Russian", "Hindi")):
-        found = [searched(searcher, t[language], pictures.truth[n]) for n, t in TRANSLATIONS.items()]
+        found = [
+            searched(searcher, t[language], pictures.truth[n]) for n, t in TRANSLATIONS.items()
+        ]
         print(f"mAP and F1 in {title}:", *means(found))
 
     searcher = library.searcher(text=dict.fromkeys(library.examples("cat", 3, 0), "Mango"))
     found = searched(searcher, "Mango", pictures.truth["cat"])
-    print(f"Mango: {np.sum(found.is_match & found.is_right)} cats in {found.is_match.sum()} matches")
+    print(
+        f"Mango: {np.sum(found.is_match & found.is_right)} cats in {found.is_match.sum()} matches"
+    )
 
 
 def shortlist(data: Path, folder: Path) -> None:
-    """What is lost when only a shortlist is scored by its regions."""
+    """What is lost when only the best whole vectors are scored, as in a large collection."""
+    is_test = ~coco(data).is_for_fitting
+    searcher = Library(coco(data).only(is_test), folder).searcher()
+    encoder = searcher.index.encoders.text
+    vectors = searcher.index.images.features(np.arange(is_test.sum())).values
+    rows = []
+    for title, most_share in (("All objects", 1), ("Under 5% of the picture", 0.05)):
+        figures = []
+        for name, truth in coco(data, most_share).only(is_test).truth.items():
+            if SHOWS not in truth or name == "person":
+                continue
+            exact = searched(searcher, name, np.zeros(len(truth))).probabilities
+            whole = vectors @ (
+                word_vectors(encoder, [name])[0] - vocabulary_vectors(encoder).mean(0)
+            )
+            k = 2 * np.count_nonzero(truth)
+            is_listed = whole >= np.sort(whole)[-SHORTLIST_FACTOR * k :][0]
+            leads = [
+                scores[truth == SHOWS] > scores[truth == LACKS].max() for scores in (exact, whole)
+            ]
+            precisions = [_precision(scores, truth, k) for scores in (exact, exact * is_listed)]
+            figures.append([*precisions, leads[0].mean(), np.mean(leads[0] & leads[1])])
+        exact_map, listed_map, first, both = np.mean(figures, axis=0)
+        rows.append([title, f"{exact_map:.3f}", f"{listed_map:.3f}", f"{first:.2f}; {both:.2f}"])
+    publish("words.md", "shortlist", ["", "Exact mAP", "With the shortlist", "Ahead of all"], rows)
+
+
+def _precision(scores: Array, truth: Array, k: int) -> float:
+    """The average precision of the first `k`."""
+    first = truth[np.argsort(-scores)[:k]]
+    hits = first[first != UNCLEAR] == SHOWS
+    return np.sum(hits * np.cumsum(hits) / np.arange(1, len(hits) + 1)) / np.sum(truth == SHOWS)
 
 
 def main() -> None:

@@ -18,7 +18,9 @@ def drawn(seed):
 def test_no_other_set_of_items_has_a_better_f1(seed):
     probabilities = drawn(seed)
     f1 = 2 * (SUBSETS @ probabilities) / (SUBSETS.sum(axis=1) + probabilities.sum())
-    assert (probabilities > match_threshold(probabilities)).tolist() == SUBSETS[f1.argmax()].tolist()
+    assert (probabilities > match_threshold(probabilities)).tolist() == SUBSETS[
+        f1.argmax()
+    ].tolist()
 
 
 @pytest.mark.parametrize("seed", range(20))

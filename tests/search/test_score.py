@@ -11,8 +11,8 @@ from tiny import draw_collection
 
 from semalign import Searcher
 from semalign.index.index import Index
-from semalign.index.indexing import update_index
-from semalign.search.scoring import Trial, hold_out
+from semalign.index.update import update_index
+from semalign.search.scoring import caption_queries, hold_out
 
 GERMAN = {"circle": "Kreis", "cross": "Kreuz", "bar": "Balken"}
 
@@ -27,7 +27,9 @@ def index_of(drawn, tiny_model, tmp_path):
     def index(cells, column="text"):
         rows = [{"image": one.path, column: cell} for one, cell in zip(drawn, cells, strict=False)]
         write_rows(tmp_path / "list.csv", rows)
-        update_index(tmp_path / "list.csv", tmp_path / "index", encoder=str(tiny_model))
+        update_index(
+            tmp_path / "list.csv", tmp_path / "index", encoder=str(tiny_model), read_text=False
+        )
         return tmp_path / "index"
 
     return index
@@ -35,9 +37,9 @@ def index_of(drawn, tiny_model, tmp_path):
 
 def test_queries_are_the_common_words_and_their_neighbours():
     captions = [["two red buses", "a street"]] * 3 + [["red", "street of buses"], ["ox"], ["tram"]]
-    trial = Trial.of(captions, np.array([2, 3, 5]))
-    assert trial.queries == ["buses", "red", "street", "red buses"]
-    assert trial.relevant.tolist() == [[True, True, False]] * 4
+    queries = caption_queries(captions, np.array([2, 3, 5]))
+    assert list(queries) == ["buses", "red", "street", "red buses"]
+    assert [held.tolist() for held in queries.values()] == [[True, True, False]] * 4
 
 
 def test_the_figures_are_those_of_a_searcher_without_the_held_out_captions(drawn, index_of):
@@ -45,9 +47,9 @@ def test_the_figures_are_those_of_a_searcher_without_the_held_out_captions(drawn
     captions[20::7] = ["red Kreis"] * len(captions[20::7])
     index, gallery = Index.open(index_of(captions)), np.arange(40, 72)
     rows = np.arange(72)
-    outcome = hold_out(
-        index.catalogue.items(rows), index.images.features(rows), index.model, gallery
-    )
+    pictures = index.images.features(rows)
+    parts = index.images.parts(rows)
+    outcome = hold_out(index.catalogue.items(rows), pictures, index.encoders, gallery, parts=parts)
     precisions, f1 = outcome.hits("match").average_precision(), outcome.f1()
     searcher = Searcher(index_of(captions[:40] + [""] * 32))
     assert len(outcome.queries) > 10

@@ -11,10 +11,11 @@ from search.patterns import train, write_collection, write_rows
 from semalign import load_dataset
 from semalign.core.files import write_tree
 from semalign.encoders.neural import NeuralImageEncoder
-from semalign.index.destination import claimed, index_folder
-from semalign.index.manifest import CORE, Manifest
+from semalign.index.folder import claimed, index_folder
+from semalign.index.index import Index
+from semalign.index.stored_model import COMMON_PARTS, write_model_record
 from semalign.lab.semantics.logistic import LogisticClassifier
-from semalign.search import labelling
+from semalign.search import editing, labelling
 from semalign.search.suggestions import NONE, suggest
 
 FORMULA = "=1+1 spot"
@@ -106,16 +107,41 @@ def test_a_half_new_model_is_refused_by_name(kinds, run):
 
 
 @pytest.mark.parametrize(
-    ("probabilities", "multilabel", "expected"),
+    ("probabilities", "expected"),
     [
-        ([0.1, 0.6, 0.3], False, ("b", 0.6, "c")),
-        ([0.7, 0.2, 0.9], True, ("c|a", 0.7, "b")),
-        ([0.3, 0.2, 0.1], True, ("a", 0.3, "b")),
-        ([0.9, 0.8, 0.7], True, ("a|b|c", 0.7, "")),
+        ([0.1, 0.6, 0.3], ("b", 0.6, "c")),
+        ([0.7, 0.2, 0.9], ("c|a", 0.7, "b")),
+        ([0.3, 0.2, 0.1], ("a", 0.3, "b")),
+        ([0.9, 0.8, 0.7], ("a|b|c", 0.7, "")),
+        ([0.0, 0.05, 0.0], (NONE, 0.95, "b")),
     ],
 )
-def test_suggestions(probabilities, multilabel, expected):
-    assert suggest(0, np.array(probabilities), 0, ["a", "b", "c"], multilabel)[1:] == expected
+def test_suggestions(probabilities, expected):
+    assert suggest(0, np.array(probabilities), ["a", "b", "c"], least=0.1)[1:] == expected
+
+
+def test_a_picture_may_get_several_labels(drawn, label):
+    label("--classes", "circle,red")
+    found = [set(names.split("|")) - {NONE} for names in suggested()]
+    assert found == [{one.colour, one.shape} & {"circle", "red"} for one in drawn]
+
+
+def test_a_trained_model_keeps_the_labels_that_were_given_on_the_page(kinds, run):
+    run("index", "new")
+    editing.edit(Index.open(index_folder(Path("new"))), "tab", ["0.png"], "add", "mine")
+    flags = ["--manifest", "sure.csv", "--min-confidence", 0]
+    run("label", "new", "--model", "data/model", "--out", "out.csv", *flags)
+    assert [row["label"] for row in read("sure.csv")] == ["mine", *kinds[1:]]
+    assert read("out.csv")[0]["label"] == "mine"
+
+
+@pytest.mark.parametrize(
+    ("classes", "message"),
+    [(",".join(map(str, range(1001))), "the limit is 1,000"), ("x" * 201, "at most 200")],
+)
+def test_too_many_classes_or_too_long_a_name_is_refused_before_any_work(label, classes, message):
+    assert message in label("--classes", classes, status=1).err
+    assert not index_folder(Path("photos")).exists()
 
 
 def test_names_label_a_bare_folder_and_leave_out_other_things(drawn, label):
@@ -138,7 +164,7 @@ def test_without_names_the_classes_are_the_labels_in_use(drawn, label):
 
 def test_a_picture_is_not_encoded_again(drawn, label, run, tiny_model, monkeypatch):
     run("index", "photos", "--out", "elsewhere", "--encoder", tiny_model)
-    monkeypatch.setattr(NeuralImageEncoder, "_run", None)
+    monkeypatch.setattr(NeuralImageEncoder, "embed", None)
     label("--classes", "circle,cross,bar")
     assert suggested() == [one.shape for one in drawn]
 
@@ -188,11 +214,11 @@ def test_a_trained_model_knows_what_it_was_not_taught(drawn, tiny_model, run):
     features = encoder.transform([str(one.path) for one in known])
     labels = np.array([[one.shape == name for name in tiny.SHAPES[:2]] for one in known])
     classifier, folder = LogisticClassifier(c=10).fit(features, labels), Path("data/model")
-    for part in CORE:
+    for part in COMMON_PARTS:
         write_tree(folder / f"{part}.npz", None)
     encoder.save(folder / "image_encoder.npz")
     classifier.save(folder / "image_classifier.npz")
-    Manifest.of(folder, list(tiny.SHAPES[:2]), [], {}).write(folder)
+    write_model_record(folder, list(tiny.SHAPES[:2]), [], {})
     run("label", "photos", "--out", "out.csv")
     assert suggested() == [NONE if one.shape == "bar" else one.shape for one in drawn]
 

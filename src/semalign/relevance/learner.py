@@ -22,7 +22,7 @@ labels, and they lack the words; nothing; or it is to be passed over."""
 MOST_OBSERVED = {SILENT: 250, UNSEEN: 75}
 """Only the likeliest of these are observed. The others agree with the model, and teach nothing."""
 MAX_STEPS = 50
-TOLERANCE = 1e-3
+TOLERANCE = 3e-4
 
 
 class Observations(NamedTuple):

@@ -14,7 +14,7 @@ import numpy as np
 from semalign.core.arrays import Array, dense, sigmoid
 from semalign.relevance.learner import kernel, most_probable, observe
 from semalign.relevance.likeness import Likeness
-from semalign.relevance.numbers import BASE_LOG_ODDS, STRAY_SHARE, fitted
+from semalign.relevance.numbers import BASE_LOG_ODDS, STRAY_SHARE, SUREST_BEFORE_MARKS, fitted
 from semalign.relevance.pictures import Background, Pictures
 from semalign.relevance.prior import Prior, Scores
 
@@ -63,6 +63,8 @@ class Relevance:
         if self.likeness:
             log_odds = self.trust * log_odds + (1 - self.trust) * self.likeness.log_odds(vectors)
         if self.pull is not None:
+            # Marks must be able to reorder pictures that the prior is already sure of.
+            log_odds = np.minimum(log_odds, SUREST_BEFORE_MARKS)
             log_odds += vectors @ self.pull - self.background.centre @ self.pull
         if self.points is not None:
             covariance = kernel(self.background.cosines(vectors, self.points), fitted())
@@ -122,4 +124,6 @@ def trust_features(prior: Prior, likeness: Likeness, holders: Pictures, sample: 
     evidence = np.log(STRAY_SHARE + (1 - STRAY_SHARE) * held / usual).sum()
     presence = sigmoid(np.array(prior.presence()))
     per_holder = evidence * likeness.fewness
-    return np.array([np.arcsinh(evidence), per_holder, presence, likeness.coherence, likeness.fewness])
+    return np.array(
+        [np.arcsinh(evidence), per_holder, presence, likeness.coherence, likeness.fewness]
+    )

@@ -37,6 +37,8 @@ PARAPHRASE_SHARPNESS = 3.0
 MARK_PULL = 0.25
 """Log odds for a standard deviation of likeness to the liked items. The learner alone would make
 nothing of a liked picture that it was already sure of."""
+SUREST_BEFORE_MARKS = 4.0
+"""Log odds beyond this all read as 98%, so among such pictures the marks alone set the order."""
 TEXT_PULL = 1.3
 """The same for a caption's likeness to the query, so that one three deviations out is likely."""
 RIVAL_CORRELATIONS = 0.2, 0.5

@@ -26,7 +26,9 @@ TITLE_CHARACTERS = 200
 MARKED_CHARACTERS = 10_000
 """Only so much of a text is searched for words to highlight."""
 
-_AMOUNT_WORD_OR_SYMBOL = regex.compile(r"\p{L}*\d[\d.,]*[.,]\d\d\b|[\p{L}\p{M}\p{N}]+|(?=\P{ASCII})\X")
+_AMOUNT_WORD_OR_SYMBOL = regex.compile(
+    r"\p{L}*\d[\d.,]*[.,]\d\d\b|[\p{L}\p{M}\p{N}]+|(?=\P{ASCII})\X"
+)
 
 
 class Evidence(NamedTuple):

@@ -22,7 +22,7 @@ from semalign.search.ranker import Ranking, Reason
 from semalign.search.words import RULED_OUT, Verdicts, Words
 
 BLOCK = 1024
-SHORTLIST_FACTOR = 3
+SHORTLIST_FACTOR = 4
 """Of a large collection, so many items are scored for each result, and `SHORTLIST` at least."""
 SEARCHES_KEPT = 16
 """Each page, filter and export of a search asks again."""

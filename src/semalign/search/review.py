@@ -17,7 +17,7 @@ from semalign.search.editing import labels_out_of_review
 from semalign.search.judge import NO_ROWS
 from semalign.search.suggestions import Labels
 
-LABELS_AT_ONCE = 8
+LABELS_AT_ONCE = 4
 """The most labels that one request learns, which bounds its time."""
 
 

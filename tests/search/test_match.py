@@ -2,8 +2,8 @@
 
 import csv
 import json
+import shutil
 
-import numpy as np
 import pytest
 from search.patterns import write_rows
 from tiny import draw_collection
@@ -11,7 +11,7 @@ from tiny import draw_collection
 from semalign import Searcher
 from semalign.index import vectors
 from semalign.index.update import update_index
-from semalign.search import match
+from semalign.search import judge, match
 from semalign.search.query import Query
 
 GERMAN = {"circle": "Kreis", "cross": "Kreuz", "bar": "Balken"}
@@ -23,17 +23,29 @@ def drawn(tmp_path_factory):
 
 
 @pytest.fixture
+def calibrated(monkeypatch, tiny_model):
+    monkeypatch.setattr(judge, "CALIBRATED_MODELS", [str(tiny_model)])
+
+
+@pytest.fixture
 def showing(drawn, tiny_model, tmp_path):
     """Makes a searcher of the drawn pictures, with some cells by row."""
 
-    def searcher(count=None, **columns):
+    def path(row, folders):
+        copy = tmp_path / folders.get(row, "all") / drawn[row].path.name
+        copy.parent.mkdir(exist_ok=True)
+        return shutil.copy(drawn[row].path, copy)
+
+    def searcher(rows=range(120), folders=None, **columns):
         rows = [
-            {"id": f"n{row}", "image": one.path}
+            {"id": f"n{row}", "image": path(row, folders or {})}
             | {name: cells.get(row, "") for name, cells in columns.items()}
-            for row, one in enumerate(drawn[:count])
+            for row in rows
         ]
         write_rows(tmp_path / "list.csv", rows)
-        update_index(tmp_path / "list.csv", tmp_path / "index", encoder=str(tiny_model))
+        update_index(
+            tmp_path / "list.csv", tmp_path / "index", encoder=str(tiny_model), read_text=False
+        )
         return Searcher(tmp_path / "index")
 
     return searcher
@@ -48,22 +60,86 @@ def showing_all(drawn, *said):
 
 
 @pytest.mark.parametrize("count", [5, 120])
-@pytest.mark.parametrize("query", ["circle", "bar", "green circle"])
-def test_the_matches_are_the_pictures_that_show_the_words(drawn, showing, query, count):
-    searcher = showing(count)
+@pytest.mark.parametrize("query", ["circle", "bar", "red"])
+def test_the_matches_are_the_pictures_that_show_the_words(drawn, showing, calibrated, query, count):
+    searcher = showing(range(count))
     found = searcher.search(query, matches=True)
-    right = showing_all(drawn[:count], *query.split())
-    assert set(rows_of(found)) <= right
-    assert len(found) > 0.8 * len(right)
+    assert set(rows_of(found)) == showing_all(drawn[:count], query)
     assert {result.reason for result in found} == {"picture"}
-    assert all(0 < result.probability == result.score < 1 for result in found)
+    assert all(0.5 < result.probability == result.score < 1 for result in found)
     assert searcher.search(query, k=count)[: len(found)] == found
+
+
+def test_a_phrase_ranks_the_pictures_that_show_all_of_it_first(drawn, showing):
+    searcher = showing()
+    found = searcher.search("green circle")
+    assert set(rows_of(found)) == showing_all(drawn, "green", "circle")
+    assert searcher.search("green_circle") == found
+
+
+def test_where_every_picture_shows_the_thing_all_match(drawn, showing):
+    circles = sorted(showing_all(drawn, "circle"))
+    assert len(showing(circles).search("circle", matches=True)) == len(circles)
 
 
 def test_an_absent_thing_has_no_matches_but_k_still_gives_results(showing):
     searcher = showing()
     assert searcher.search("zebra", matches=True) == []
-    assert len(searcher.search("zebra", k=7)) == 7
+    assert [result.score > 0 for result in searcher.search("zebra", k=7)] == [True] * 7
+
+
+def test_an_encoder_that_was_not_calibrated_shows_no_percentage(showing):
+    assert {result.probability for result in showing().search("circle")} == {None}
+
+
+def test_a_result_outlines_its_best_region(showing):
+    for result in showing().search("circle"):
+        left, top, right, bottom = result.box
+        assert 0 <= left < right <= 1
+        assert 0 <= top < bottom <= 1
+
+
+@pytest.mark.parametrize("query", ["circle", "zebra", "Ottilie", "circle -red"])
+def test_a_probability_depends_on_no_filter_and_no_page(showing, query):
+    searcher = showing(text={7: "Ottilie"}, half={row: "ab"[row // 60] for row in range(120)})
+    scores = {result.id: result.score for result in searcher.search(query, k=120)}
+    page = searcher.find(Query(query, where="half=b"), 5, offset=10).results
+    assert [result.score for result in page] == [scores[result.id] for result in page]
+    everywhere = rows_of(searcher.search(query, matches=True))
+    filtered = rows_of(searcher.search(query, matches=True, where="half=b"))
+    assert filtered == [row for row in everywhere if row >= 60]
+
+
+def test_a_folders_name_finds_its_pictures_but_neither_outranks_nor_teaches(drawn, showing):
+    plain = {result.id: result.score for result in showing().search("circle", k=120)}
+    trip = showing_all(drawn[:30], "cross")
+    searcher = showing(folders=dict.fromkeys(trip, "Circle trip to Leeds"))
+    found = searcher.search("circle", k=50)
+    assert set(rows_of(found[:40])) == showing_all(drawn, "circle")
+    assert all(result.score == pytest.approx(plain[result.id]) for result in found[:40])
+    assert {(row, "name") for row in trip} == {(int(r.id[1:]), r.reason) for r in found[40:]}
+    assert set(rows_of(searcher.search("Leeds", matches=True))) == trip
+
+
+def test_both_is_said_only_where_the_encoder_sees_what_the_caption_says(showing):
+    searcher = showing(text={0: "a circle", 1: "Ottilie"})
+    assert [searcher.search(text, k=1)[0].reason for text in ("circle", "Ottilie")] == [
+        "both",
+        "caption",
+    ]
+
+
+def test_a_few_captions_leave_other_searches_as_they_were(drawn, showing):
+    before = showing().search("circle", k=120)
+    searcher = showing(text={0: "Ottilie", 1: "Ottilie is cross", 2: "at the seaside"})
+    assert [(r.id, r.score) for r in searcher.search("circle", k=120)] == [
+        (result.id, result.score) for result in before
+    ]
+
+
+def test_a_stray_caption_does_not_hide_the_thing(drawn, showing):
+    found = showing(text={1: "on the way to the stone circle"}).search("circle", matches=True)
+    assert set(rows_of(found)) >= showing_all(drawn, "circle")
 
 
 @pytest.mark.parametrize("column", ["text", "label"])
@@ -83,8 +159,8 @@ def test_a_name_comes_first_and_half_a_caption_does_not_outrank_the_picture(draw
         row: drawn[row].caption for row in set(range(120)) - showing_all(drawn, "red", "bar")
     }
     searcher = showing(text=captions | {7: "Ottilie"})
-    for query in ("Ottilie", "ottilie's cross"):
-        assert rows_of(searcher.search(query, k=1)) == [7]
+    assert rows_of(searcher.search("Ottilie", k=1)) == [7]
+    assert rows_of(searcher.search("ottilie's cross", k=1)) == [7]
     assert set(rows_of(searcher.search("red bar"))) == showing_all(drawn, "red", "bar")
 
 
@@ -115,7 +191,8 @@ def test_words_to_avoid_sink_their_pictures(drawn, showing):
     blue, circles = showing_all(drawn, "blue"), showing_all(drawn, "circle")
     assert set(rows_of(searcher.search("circle", exclude="blue", k=30))) == circles - blue
     assert not set(rows_of(searcher.search(exclude=["blue", "circle"], k=50))) & (blue | circles)
-    assert rows_of(searcher.search("circle", exclude="Ottilie", k=120))[-1] == 0
+    assert set(rows_of(searcher.search("circle -blue", matches=True))) == circles - blue
+    assert 0 not in rows_of(searcher.search("circle", exclude="Ottilie", matches=True))
 
 
 def test_marks_steer_alone_and_with_words(drawn, showing):
@@ -132,26 +209,19 @@ def test_a_shortlist_gives_the_results_of_an_exact_search(drawn, showing, monkey
     captions = {row: GERMAN[drawn[row].shape] for row in range(60)} | {70: "Ottilie"}
     searcher = showing(text=captions)
     exact = searcher.find(Query(query), 5)
-    monkeypatch.setattr(vectors, "EXACT_ROWS", 10)
-    monkeypatch.setattr(words, "SHORTLIST", 10)
+    for module in (vectors, judge):
+        monkeypatch.setattr(module, "EXACT_ROWS", 10)
+    for module in (judge, match):
+        monkeypatch.setattr(module, "SHORTLIST", 40)
+    searcher = Searcher(searcher.index.sources[0].folder)
     short = searcher.find(Query(query), 5)
     assert rows_of(short.results) == rows_of(exact.results)
-    assert short.matches == exact.matches
+    assert short.matches == exact.matches == len(searcher.search(query, matches=True))
 
 
-def test_a_sample_of_the_teachers_gives_nearly_the_same_chances(drawn, showing, monkeypatch):
-    def chances():
-        found = showing(text=captions).search("Kreuz", k=120)
-        return np.array([r.semantic for r in sorted(found, key=lambda result: result.id)])
-
-    captions = {row: GERMAN[one.shape] for row, one in enumerate(drawn)}
-    exact = chances()
-    for name, limit in {"TEACHERS": 90, "HOLDERS": 25, "NEAR_OTHERS": 20, "FAR_OTHERS": 20}.items():
-        monkeypatch.setattr(guesses, name, limit)
-    assert 0 < abs(chances() - exact).mean() < 0.03
-
-
-def test_the_command_prints_probabilities_and_says_when_nothing_matches(showing, run, tmp_path):
+def test_the_command_prints_probabilities_and_says_when_nothing_matches(
+    showing, calibrated, run, tmp_path
+):
     showing()
     search = "search", "--index", tmp_path / "index", "--matches"
     found = json.loads(run(*search, "circle", "--not", "blue", "--json").out)
