@@ -2,8 +2,8 @@
 
 They maximise the likelihood of what the fitting pictures of `benchmarks.pictures` show. Each query
 is put to several collections: all those pictures, a few of them, only those that show it, and none
-that do. Words and sentences from captions make a fifth of the weight. Since captions leave much unsaid, their
-silence counts for a fraction of a "no". This also writes the vocabulary's shipped vectors.
+that do. Words and sentences from captions make a fifth of the weight. Since captions leave much
+unsaid, their silence counts for a fraction of a "no". This also writes the shipped vocabulary.
 """
 
 import argparse
@@ -298,8 +298,8 @@ def fit_learner(lessons: list[Lesson]) -> None:
     features = np.array([[*lesson.trust_features, 1] for lesson in lessons])
 
     def starts(slopes: Array) -> list[Array]:
-        trusts = sigmoid(features @ slopes)
-        return [t * one.prior + (1 - t) * l for t, one, l in zip(trusts, lessons, likenesses)]
+        terms = zip(sigmoid(features @ slopes), lessons, likenesses, strict=True)
+        return [trust * one.prior + (1 - trust) * likeness for trust, one, likeness in terms]
 
     def loss(log_odds: list[Array]) -> float:
         pairs = zip(log_odds, lessons, strict=True)

@@ -26,7 +26,7 @@ class Rows(NamedTuple):
         return cls(features[None], np.array([target]), np.array([weight]))
 
     def thinned(self, scores: Array, random: np.random.Generator) -> "Rows":
-        """With only a sample of the negatives that score low, which is weighted to stand for all."""
+        """With only a sample of the low-scoring negatives, weighted to stand for all."""
         is_hard = scores >= np.sort(scores)[-HARDEST:][0]
         chances = np.where(is_hard | (self.targets == 1), 1, max(EASY_SHARE, 10 / len(scores)))
         kept = (random.random(len(scores)) < chances) & (self.weights > 0)

@@ -82,7 +82,7 @@ class Library:
 
 
 class Found(NamedTuple):
-    """For each picture that counts in one search: its probability, if it matched, if it is right."""
+    """For each picture that counts in one search: its probability, and two masks."""
 
     probabilities: Array
     is_match: Array

@@ -12,6 +12,7 @@ import numpy as np
 
 from semalign.core.arrays import Array, unit_rows
 from semalign.core.digests import short_digest
+from semalign.encoders.encoder import TextEncoder
 from semalign.encoders.neural import NeuralTextEncoder
 
 PROMPTS = ("{}", "a photo of {}")
@@ -19,8 +20,10 @@ WORD_LIST = Path(__file__).with_name("vocabulary.txt")
 SHIPPED_VECTORS = WORD_LIST.with_suffix(".npz")
 """Those of the default model, which would take half a minute to encode on a first run."""
 
+_encoded: dict[tuple[str, str], Array] = {}
 
-def word_vectors(encoder: NeuralTextEncoder, texts: Sequence[str]) -> Array:
+
+def word_vectors(encoder: TextEncoder, texts: Sequence[str]) -> Array:
     """(n, d) the unit mean of each text's vectors under `PROMPTS`. Underscores are spaces."""
     spaced = [" ".join(text.replace("_", " ").split()) or text for text in texts]
     prompted = [prompt.format(text) for text in spaced for prompt in PROMPTS]
@@ -44,7 +47,10 @@ def vocabulary_vectors(encoder: NeuralTextEncoder) -> Array:
     with np.load(SHIPPED_VECTORS) as shipped:
         if shipped["identity"] == _identity(encoder):
             return shipped["vectors"].astype(np.float32)
-    return word_vectors(encoder, vocabulary())
+    key = encoder.pinned().identity(), vocabulary_digest()
+    if key not in _encoded:
+        _encoded[key] = word_vectors(encoder, vocabulary())
+    return _encoded[key]
 
 
 def ship_vectors(encoder: NeuralTextEncoder) -> None:

@@ -92,7 +92,7 @@ class Relevance:
         return replace(self, pull=pull if self.pull is None else self.pull + pull)
 
     def corrected(self, groups: list[Pictures], answers: Array) -> Self:
-        """Learn from some groups of pictures, given one of the learner's answers for each picture."""
+        """Learn from groups of pictures, given one of the learner's answers for each picture."""
         log_odds = np.concatenate([self.log_odds(pictures) for pictures in groups])
         observed = observe(log_odds, answers, fitted())
         vectors = np.vstack([dense(pictures.vectors) for pictures in groups])

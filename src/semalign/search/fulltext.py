@@ -32,7 +32,7 @@ _AMOUNT_WORD_OR_SYMBOL = regex.compile(
 
 
 class Evidence(NamedTuple):
-    """Some kinds of text, and the range of probabilities for an item that holds every word there."""
+    """Kinds of text, and the range of probabilities of an item that holds every word there."""
 
     kinds: tuple[TextKind, ...]
     reason: Reason

@@ -113,7 +113,10 @@ class Words:
         """From 0 to 1, the order among items that hold every word: by their titles and pictures.
 
         A model that was learned from these very items cannot tell them apart, and only breaks ties.
+        Liked examples say more than titles do.
         """
+        if relevance.pull is not self.expected.pull:
+            return sigmoid(log_odds / 4)
         closeness = np.array([self.text.closeness.get(row, 0) for row in rows.tolist()])
         is_informed = relevance.trusts_prior or relevance.pull is not None
         return sigmoid((closeness + (1 if is_informed else 0.01) * log_odds) / 4)
