@@ -1,13 +1,14 @@
-"""`python -m benchmarks.page DATA`: how long the page's requests take in a large collection."""
+"""`python -m benchmarks.page DATA`: how long the page's requests take in a large library."""
 
 import argparse
-import os
 import re
 import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,99 +16,108 @@ from typing import Any
 import httpx
 import numpy as np
 
-from benchmarks.crowd import Crowd, build
+from benchmarks.crowd import Crowd
 from benchmarks.harness import publish
+from semalign.index.vocabulary import word_vectors
+from semalign.sources.items import Item
 
-SIZE, SMALL, PAGE = 100_000, 1000, 60
+SIZE = 100_000
+PAGE = 60
+CITIES = 200
 THINGS = ("dog", "bus", "boat", "cat", "train", "horse", "sofa", "bicycle", "bird", "sheep")
 QUERIES = [form.format(thing) for form in ("{}", "black {}", "two {}s") for thing in THINGS]
-EDITS = 20
+AS_THE_PAGE_ASKS = {"sort": "auto", "keep_liked": True}
+
+
+class Timer:
+    """Makes requests as the page does, and keeps their times by the kind of work."""
+
+    def __init__(self, client: httpx.Client) -> None:
+        self.client = client
+        self.seconds: dict[str, list[float]] = defaultdict(list)
+
+    def get(self, work: str, route: str, **parameters: Any) -> None:
+        """Time one request."""
+        start = time.perf_counter()
+        self.client.get(route, params=AS_THE_PAGE_ASKS | parameters).raise_for_status()
+        self.seconds[work].append(time.perf_counter() - start)
 
 
 @contextmanager
-def served(index: Path, home: Path) -> Iterator[httpx.Client]:
+def served(index: Path) -> Iterator[httpx.Client]:
+    """A client of `semalign serve` on an index."""
     command = ["semalign", "serve", "--index", str(index), "--port=0"]
-    environment = os.environ | {"SEMALIGN_HOME": str(home)}
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
-            (address,) = re.findall(r"http://\S+", server.stdout.readline())
-            with httpx.Client(base_url=f"{address}/api", timeout=600) as client:
+            [(address, token)] = re.findall(r"(http://\S+)/\?token=(\S+)", server.stdout.readline())
+            headers = {"Authorization": f"Bearer {token}"}
+            with httpx.Client(base_url=f"{address}/api", headers=headers, timeout=600) as client:
                 yield client
         finally:
             server.terminate()
 
 
-def get(client: httpx.Client, route: str, **parameters: Any) -> Any:
-    return client.get(route, params=parameters).raise_for_status().json()
+def with_date_and_city(item: Item, random: np.random.Generator) -> Item:
+    """The item, taken at some second of its folder's year in one of `CITIES`."""
+    year = datetime(int(item.columns["folder"]), 1, 1)
+    taken = year + timedelta(days=random.uniform(0, 365))
+    more = {"date": taken.isoformat(timespec="seconds"), "city": f"Town{random.integers(CITIES)}"}
+    return replace(item, columns={**item.columns, **more})
 
 
-def browse_and_search(
-    client: httpx.Client, ids: list[str], seconds: dict[str, list[float]]
-) -> None:
+def browse_and_search(timer: Timer, text: str, ids: list[str], random: np.random.Generator) -> None:
+    """One request of each kind."""
+    where = f"folder={random.integers(2000, 2025)}"
+    marks = random.choice(ids, 3, replace=False).tolist()
+    timer.get("A page of the timeline", "results", k=PAGE, offset=random.integers(len(ids)))
+    timer.get("A page under a filter", "results", k=PAGE, where=where)
+    timer.get("The timeline's months", "timeline")
+    timer.get("The timeline's months", "timeline", where=where)
+    for column in ("date", "city", "label", "folder"):
+        timer.get("A facet", "counts", column=column, where=where)
+    timer.get("Words", "results", k=PAGE, text=text)
+    for column in ("date", "city", "label", "folder"):
+        timer.get("A facet for those words", "counts", column=column, text=text)
+    timer.get("Their next page", "results", k=PAGE, text=text, offset=PAGE)
+    timer.get("Their matches by date", "results", k=PAGE, text=text, sort="newest")
+    timer.get("Their months", "timeline", text=text, sort="newest")
+    timer.get("Words and a filter", "results", k=PAGE, text=text, where=where)
+    timer.get(
+        "Words and three marks", "results", k=PAGE, text=text, like=marks[:2], unlike=marks[2]
+    )
+    timer.get("More like this", "results", k=PAGE, like=marks[0])
+
+
+def measure(index: Path, ids: list[str]) -> dict[str, list[float]]:
+    """The times of each kind of work, in a server that has answered once before."""
     random = np.random.default_rng(0)
-    for text in QUERIES:
-        where, marks = f"folder={random.integers(2000, 2025)}", random.choice(ids, 3, replace=False)
-        work: dict[str, list[tuple[str, dict[str, Any]]]] = {
-            "Browse, anywhere": [("results", {"offset": random.integers(len(ids))})],
-            "Filter, with its counts": [
-                ("results", {"where": where}),
-                *(("counts", {"column": name, "where": where}) for name in ("folder", "label")),
-            ],
-            "Words": [("search", {"text": text})],
-            "Words, the next page": [("search", {"text": text, "offset": PAGE})],
-            "Words and a filter": [("search", {"text": text, "where": where})],
-            "More like this": [("search", {"like": marks[0]})],
-            "Words and three marks": [
-                ("search", {"text": text, "like": list(marks[:2]), "unlike": marks[2]})
-            ],
-        }
-        for name, requests in work.items():
-            start = time.perf_counter()
-            for route, parameters in requests:
-                get(client, route, k=PAGE, **parameters)
-            seconds[name].append(time.perf_counter() - start)
-
-
-def edit(client: httpx.Client, ids: list[str], seconds: dict[str, list[float]]) -> None:
-    """Each edit brings a word that nothing has encoded, and is done once a search finds it."""
-    for number in range(EDITS):
-        kind, count = ("caption", 1) if number % 2 else ("add", 100)
-        chosen, word = ids[100 * number :][:count], f"zanzibar{number}"
-        start = time.perf_counter()
-        body = {"tab": "benchmark", "ids": chosen, "kind": kind, "value": word}
-        client.post("edits", json=body).raise_for_status()
-        assert get(client, "search", text=word, k=PAGE)["results"][0]["id"] in chosen
-        name = "A caption" if kind == "caption" else "A label on 100 pictures"
-        seconds[f"{name}, until search finds it"].append(time.perf_counter() - start)
-
-
-def measure(crowd: Crowd, size: int, work: Path, edits: bool) -> dict[str, list[float]]:
-    items, seconds = crowd.items(size), defaultdict[str, list[float]](list)
-    crowd.store_vectors([item.digest for item in items])
-    (folder := work / f"index-{size}").mkdir()
-    build(items, folder)
-    with served(folder, work / "home") as client:
-        browse_and_search(client, [item.id for item in items], seconds)
-        if edits:
-            edit(client, [item.id for item in items], seconds)
-    return seconds
+    with served(index) as client:
+        browse_and_search(Timer(client), "chair", ids, random)
+        timer = Timer(client)
+        for text in QUERIES:
+            browse_and_search(timer, text, ids, random)
+    return timer.seconds
 
 
 def main() -> None:
+    """Build the library, measure, and rewrite the table in docs/page.md."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds pascal-sentences/")
-    parser.add_argument("--size", type=int, default=SIZE, help="2,000 or more")
+    parser.add_argument("--size", type=int, default=SIZE)
     options = parser.parse_args()
-    crowd = Crowd(options.data / "pascal-sentences")
+    crowd = Crowd(options.data / "pascal-sentences", options.size)
+    word_vectors(crowd.real.encoders.needed("text"), QUERIES)  # This stores them for the server.
+    random = np.random.default_rng(0)
+    crowd.items = [with_date_and_city(item, random) for item in crowd.items]
     with TemporaryDirectory() as work:
-        measure(crowd, SMALL, Path(work), edits=False)  # This stores the queries' vectors.
-        seconds = measure(crowd, options.size, Path(work), edits=True)
+        crowd.write_index(Path(work))
+        seconds = measure(Path(work), [item.id for item in crowd.items])
     rows = (
-        [name, *(f"{1000 * value:,.0f}" for value in np.percentile(times, [50, 95, 100]))]
+        [name, *(f"{1000 * value:,.0f}" for value in np.percentile(times, [50, 95]))]
         for name, times in seconds.items()
     )
-    header = [f"With {options.size:,} pictures", "Median (ms)", "95th percentile", "Slowest"]
+    header = [f"With {options.size:,} pictures", "Median (ms)", "95th percentile"]
     publish("page.md", "page", header, rows)
 
 

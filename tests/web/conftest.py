@@ -1,28 +1,29 @@
-"""One small collection, indexed once; a session on it for each test; and a browser."""
+"""One collection that is indexed once, small ones that a test may change, and a browser."""
 
 import csv
 import os
 import shutil
-from contextlib import contextmanager
-from threading import Thread
+from contextlib import ExitStack
+from datetime import date, timedelta
 from types import SimpleNamespace
 
 import pytest
-import uvicorn
 from axe_playwright_python.sync_playwright import Axe
-from fastapi.testclient import TestClient
+from controls import settle
 from playwright.sync_api import expect, sync_playwright
 from tiny import draw_collection
+from web.serving import TOKEN, client_of, served, settled
 
-from semalign.index.indexing import update_index
-from semalign.web.server import create_app, listen
+from semalign.index.update import update_index
 from semalign.web.session import Session
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"> <b>bold</b>"
 STORY = "=A long story, " + "and then some more of it, " * 20 + "the end"
+PHONE = {"has_touch": True, "is_mobile": True}
 SCREENS = {
     "desktop": {"viewport": {"width": 1200, "height": 700}},
-    "phone": {"viewport": {"width": 360, "height": 740}, "has_touch": True, "color_scheme": "dark"},
+    "phone": {"viewport": {"width": 390, "height": 800}, "color_scheme": "dark", **PHONE},
+    "small phone": {"viewport": {"width": 320, "height": 640}, **PHONE},
 }
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 
@@ -31,37 +32,48 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="session")
 def collection(tmp_path_factory, tiny_model):
-    """132 drawn pictures in three folders, and a copy of the first.
+    """132 drawn pictures in three folders, each a week older than the last; and a copy of one.
 
     Those in "old" have a caption and their colour as a label. Its 003 alone mentions Barbara.
+    Those in "new/trip" were taken in Lisbon.
     """
     source = tmp_path_factory.mktemp("web") / "photos"
-    drawn = draw_collection(source / "old", 48) + draw_collection(source / "new", 60, 48)
-    drawn += draw_collection(source / "new/trip", 24, 108)
+    drawn = draw_collection(source / "old", 48)
+    drawn += draw_collection(source / "new", 60, start=48)
+    drawn += draw_collection(source / "new/trip", 24, start=108)
     kinds = {picture.path.relative_to(source).as_posix(): picture for picture in drawn}
-    rows = [
-        [name, picture.caption, picture.colour, picture.shape]
-        if name.startswith("old")
-        else [name, "", "", picture.shape]
-        for name, picture in kinds.items()
-    ]
-    rows[3][1] += " Barbara"
-    rows[5][3] = MARKUP
-    rows.append(["old/005.png", STORY, *rows[5][2:]])
-    rows.append(["new/copy.png", "", "", ""])
+    rows = []
+    for number, (name, picture) in enumerate(kinds.items()):
+        day = date(2021, 12, 28) - timedelta(weeks=number)
+        rows.append({"image": name, "form": picture.shape, "date": day})
+        if name.startswith("old"):
+            rows[-1] |= {"text": picture.caption, "label": picture.colour}
+        if name.startswith("new/trip"):
+            rows[-1] |= {"city": "Lisbon"}
+    rows[3]["text"] += " Barbara"
+    rows[5]["form"] = MARKUP
+    rows += [rows[5] | {"text": STORY}, {"image": "new/copy.png"}]
     shutil.copy(drawn[0].path, source / "new/copy.png")
     kinds["new/copy.png"] = drawn[0]
     with (source / "manifest.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([["image", "text", "label", "form"], *rows])
+        writer = csv.DictWriter(file, ["image", "text", "label", "form", "date", "city"])
+        writer.writeheader()
+        writer.writerows(rows)
     (source / "CREDIT.txt").write_text("Drawn for the tests")
-    update_index(source, source.with_name("index"), encoder=str(tiny_model))
     index = source.with_name("index")
+    update_index(source, index, encoder=str(tiny_model), read_text=False)
     return SimpleNamespace(source=source, index=index, kinds=kinds, markup=MARKUP, story=STORY)
 
 
 @pytest.fixture(autouse=True)
 def no_edits(tmp_path, monkeypatch):
-    monkeypatch.setattr("semalign.index.edits.data_folder", lambda: tmp_path / "home/data")
+    monkeypatch.setattr("semalign.index.edit_log.data_folder", lambda: tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def with_probabilities(monkeypatch):
+    """Percentages show only for the default encoder, for which the tiny one stands in."""
+    monkeypatch.setattr("semalign.search.match.is_calibrated", lambda index: True)
 
 
 @pytest.fixture
@@ -71,7 +83,28 @@ def session(collection):
 
 @pytest.fixture
 def client(session):
-    return TestClient(create_app(session), base_url="http://localhost:8000")
+    return client_of(session)
+
+
+@pytest.fixture
+def scanned(tiny_model):
+    """Makes a session of some folders, and waits for its first scan."""
+
+    def scanned(*sources):
+        session = Session.of_sources(sources, encoder=str(tiny_model), read_text=False)
+        settled(client_of(session))
+        return session
+
+    return scanned
+
+
+@pytest.fixture
+def album(tmp_path, scanned):
+    """A folder of 12 pictures that the test may change, with its session and a client."""
+    source = tmp_path / "album"
+    draw_collection(source, 12)
+    session = scanned(source)
+    return SimpleNamespace(source=source, session=session, client=client_of(session))
 
 
 @pytest.fixture(scope="package")
@@ -83,30 +116,27 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
-@contextmanager
-def _served(session):
-    server = uvicorn.Server(uvicorn.Config(create_app(session), log_level="warning"))
-    with listen("127.0.0.1", 0) as listener:
-        thread = Thread(target=server.run, args=([listener],))
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server.should_exit = True
-        thread.join()
+@pytest.fixture
+def visit(browser):
+    """Opens a session's page. By the test's end it has had no error, and asked no other server."""
+    errors = []
+    foreign = []
+    with ExitStack() as stack:
 
+        def visit(session, view="", screen="desktop"):
+            address = stack.enter_context(served(session))
+            context = stack.enter_context(browser.new_context(base_url=address, **SCREENS[screen]))
+            context.on("weberror", lambda error: errors.append(error.error))
+            context.on(
+                "request",
+                lambda sent: sent.url.startswith((address, "data:")) or foreign.append(sent.url),
+            )
+            page = context.new_page()
+            page.goto(f"/?token={TOKEN}&{view}")
+            return page
 
-@pytest.fixture(params=SCREENS)
-def page(request, browser, session):
-    """A blank tab. By the test's end it must have had no error, and asked no other server."""
-    errors, asked = [], []
-    with (
-        _served(session) as address,
-        browser.new_context(base_url=address, **SCREENS[request.param]) as context,
-    ):
-        context.on("weberror", lambda error: errors.append(error.error))
-        context.on("request", lambda sent: asked.append(sent.url))
-        yield context.new_page()
-    assert not errors
-    assert all(url.startswith(address) for url in asked)
+        yield visit
+    assert errors == foreign == []
 
 
 @pytest.fixture(scope="session")
@@ -115,11 +145,11 @@ def audit():
     axe = Axe()
 
     def audit(page):
-        expect(page.locator("#busy")).to_be_hidden()
+        settle(page)
         page.wait_for_function("() => !document.getAnimations().length")
         found = axe.run(page).response["violations"]
         serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
         assert [(fault["id"], fault["nodes"][0]["html"]) for fault in serious] == []
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
     return audit

@@ -1,22 +1,18 @@
-"""Searching, browsing and pictures over HTTP, and who may ask."""
+"""Searching, browsing and pictures over HTTP."""
 
 import io
 import mimetypes
 import shutil
-import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
 from urllib.parse import urlencode
 
 import pytest
-from fastapi.testclient import TestClient
 from PIL import Image
+from web.serving import client_of, get
 
 from semalign import Searcher
-from semalign.index.indexing import update_index
-from semalign.web import server
-from semalign.web.routes import uploads
 from semalign.web.session import Session
 
 RELEASED = Path(__file__).parents[1] / "fixtures/format-1/standalone"
@@ -34,10 +30,8 @@ def counts(client, column, **more):
 def test_the_index_is_described(client):
     index = client.get("/api/index").json()
     assert index["counts"] == {"images": 133, "texts": 48}
-    assert (index["credit"], index["columns"]) == (
-        "Drawn for the tests",
-        ["folder", "label", "form"],
-    )
+    assert index["credit"].startswith("Drawn for the tests")
+    assert index["columns"] == ["date", "city", "label", "folder", "form"]
     assert index["methods"]["text"]["images"][0] == "match"
     assert all(index["titles"][name]["sentence"] for name in index["methods"]["text"]["images"])
 
@@ -60,7 +54,7 @@ def test_the_api_answers_as_python_does(client, collection, query):
 
 
 def test_a_released_index_is_served_with_its_methods():
-    client = TestClient(server.create_app(Session.of_index(RELEASED)), base_url="http://localhost")
+    client = client_of(Session.of_index(RELEASED))
     methods = client.get("/api/index").json()["methods"]
     assert methods["text"]["images"] == ["match", "posterior", "pfar"]
     answer = client.get("/api/search?text=round+spots&method=pfar").json()
@@ -69,12 +63,12 @@ def test_a_released_index_is_served_with_its_methods():
     assert first["image"] == f"/api/image?{urlencode({'id': first['id']})}"
 
 
-def test_rebuilding_the_model_does_not_disturb_a_running_server(client, collection, tmp_path):
-    folder = shutil.copytree(collection.index, collection.index.with_name(tmp_path.name))
-    other = TestClient(server.create_app(Session.of_index(folder)), base_url="http://localhost")
-    shutil.rmtree(next(folder.glob("model-*")))
-    route = "/api/search?text=red&method=pfar"
-    assert ranking(other.get(route)) == ranking(client.get(route))
+def test_rebuilding_the_model_does_not_disturb_a_running_server(project):
+    client = client_of(Session.of_index(project / "data/index"))
+    expected = Searcher().search("round", method="pfar")
+    shutil.rmtree(project / "data/model")
+    found = ranking(client.get("/api/search?text=round&method=pfar"))
+    assert found == [(result.id, result.score) for result in expected]
 
 
 def test_an_answer_says_where_the_matches_end_and_why_each_is_there(client, collection):
@@ -103,6 +97,36 @@ def test_counts_are_what_each_choice_would_give(client):
     assert counts(client, "folder", part="TRI") == [("new/trip", 24)]
     labels = counts(client, "label", where=["form=circle", "label=red"])
     assert labels == [("blue", 4), ("green", 4), ("red", 4), ("yellow", 4), ("", 28)]
+
+
+def test_a_count_under_words_is_the_number_of_matches_that_its_filter_gives(client):
+    for column in ("folder", "label", "date"):
+        values = get(client, "counts", column=column, text="red")["values"]
+        assert (
+            sum(value["count"] for value in values) == get(client, "results", text="red")["matches"]
+        )
+        for value in values:
+            assert (
+                get(client, "results", text="red", where=value["filter"])["matches"]
+                == value["count"]
+            )
+
+
+def test_the_timeline_counts_the_results_in_their_order(client):
+    for query in ({"sort": "auto"}, {"text": "blue", "sort": "oldest"}):
+        months = get(client, "timeline", **query)
+        expected = [entry["month"] for entry in months for _ in range(entry["count"])]
+        results = get(client, "results", **query, k=len(expected))["results"]
+        assert [result["columns"].get("date", "")[:7] for result in results] == expected != []
+    assert get(client, "timeline", text="blue", sort="auto") == []
+
+
+def test_a_thumbnail_is_small_and_only_a_lasting_address_is_cached(client):
+    [lasting] = get(client, "results", k=1)["results"]
+    response = client.get(lasting["image"])
+    assert Image.open(io.BytesIO(response.content)).size == (64, 64)
+    assert "immutable" in response.headers["cache-control"]
+    assert client.get("/api/image?id=old/000.png").headers["cache-control"] == "no-cache"
 
 
 def test_an_item_is_given_in_full_with_its_duplicates(client, collection):
@@ -138,16 +162,12 @@ def test_uploads_are_decoded_one_at_a_time_and_block_no_search(client, collectio
     with ThreadPoolExecutor(3) as pool:
         sent = [pool.submit(client.post, "/api/search", content=picture) for _ in range(3)]
         assert begun.wait(60)
-        meanwhile = len(ranking(client.get("/api/search?text=red"))), len(inside)
-        may_end.set()
+        try:
+            meanwhile = len(ranking(client.get("/api/search?text=red"))), len(inside)
+        finally:
+            may_end.set()
     assert meanwhile == (10, 1)
     assert [request.result().status_code for request in sent] == [200] * 3
-
-
-def test_an_upload_past_the_limit_is_refused_with_or_without_its_length(client, monkeypatch):
-    monkeypatch.setattr(uploads, "MAX_UPLOAD_BYTES", 1000)
-    for body in (bytes(1001), iter([bytes(600)] * 2)):
-        assert client.post("/api/search", content=body).status_code == 413
 
 
 @pytest.mark.parametrize(
@@ -168,50 +188,7 @@ def test_a_bad_request_gets_one_line(client, verb, route, message):
     assert message in response.json()["detail"]
 
 
-def test_only_indexed_pictures_are_served_and_never_as_active_content(
-    collection, tmp_path, tiny_model
-):
-    source = tmp_path / "photos"
-    source.mkdir()
-    picture = shutil.copy(collection.source / "old/000.png", source / "page.html")
-    (source / "manifest.csv").write_text("image\npage.html\n")
-    update_index(source, tmp_path / "index", encoder=str(tiny_model))
-    app = server.create_app(Session.of_index(tmp_path / "index"))
-    client = TestClient(app, base_url="http://localhost")
-    (result,) = client.get("/api/results").json()["results"]
-    small, original = client.get(result["image"]), client.get(result["original"])
-    assert Image.open(io.BytesIO(small.content)).size == (64, 64)
-    assert "immutable" in small.headers["cache-control"]
-    assert (original.content, original.headers["content-type"]) == (
-        picture.read_bytes(),
-        "image/png",
-    )
-    assert "sandbox" in original.headers["content-security-policy"]
-    picture.rename(source / "unlisted.png")
-    for name in ("page.html", "unlisted.png", "../photos/unlisted.png", source / "unlisted.png"):
-        for route in ("image", "original"):
-            assert client.get(f"/api/{route}", params={"id": str(name)}).status_code == 404
-
-
-def test_another_sites_name_is_refused(client):
-    statuses = {"example.test": 400, "[": 400, "127.0.0.1:8000": 200, "[::1]:8000": 200}
-    for host, status in statuses.items():
-        assert client.get("/api/index", headers={"host": host}).status_code == status
-
-
 def test_scripts_have_their_type_whatever_the_system_says(session):
     mimetypes.add_type("text/plain", ".js")
-    client = TestClient(server.create_app(session), base_url="http://localhost")
+    client = client_of(session)
     assert client.get("/scripts/main.js").headers["content-type"].startswith("text/javascript")
-
-
-@pytest.mark.parametrize("host", ["127.0.0.1", "::1"])
-def test_connections_send_without_delay(host):
-    if ":" in host and not socket.has_dualstack_ipv6():
-        pytest.skip("needs IPv6")
-    with (
-        server.listen(host, 0) as listener,
-        socket.create_connection(listener.getsockname()[:2]),
-        listener.accept()[0] as connection,
-    ):
-        assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,9 +11,11 @@ from semalign.media.facts import Facts, facts_by_digest
 from semalign.search.fulltext import matched_spans
 from semalign.search.results import Result
 from semalign.sources.items import Item, TextKind
+from semalign.sources.text import valid_unicode
 from semalign.web.references import reference, references
 
 Card = dict[str, Any]
+Span = tuple[int, int]
 
 BROWSER_TYPES = {f"image/{name}" for name in ("jpeg", "png", "gif", "webp", "avif", "bmp")}
 OWN_TEXTS: tuple[TextKind, ...] = ("caption", "label", "column")
@@ -26,8 +29,9 @@ EVIDENCE: dict[str | None, tuple[TextKind, ...]] = {
     "picture": (),
 }
 """The kinds of text that each reason stands for."""
-EXCERPT_LEAD = 14
-EXCERPT_LENGTH = 160
+CONTEXT = 14
+TAIL = 120
+"""The characters of an excerpt before each matched word, and after the last."""
 
 
 def cards(index: Index, items: Sequence[Item]) -> list[Card]:
@@ -37,11 +41,20 @@ def cards(index: Index, items: Sequence[Item]) -> list[Card]:
     offline = {path for path, source in sources.items() if source.is_offline}
     found = []
     for item, ref in zip(items, references(index.catalogue, items), strict=True):
-        card = {"id": item.id, "ref": ref, "text": item.text, "kind": item.kind}
-        card |= {"source": sources[item.source].name}
         known = facts.get(item.digest)
-        size = {name: getattr(known, name, None) for name in ("width", "height", "duration")}
-        found.append(card | {"offline": item.source in offline} | size | addresses(item, known))
+        card = {
+            "id": item.id,
+            "ref": ref,
+            "name": valid_unicode(Path(item.path).name) or item.id,
+            "text": item.text,
+            "kind": item.kind,
+            "source": valid_unicode(sources[item.source].name),
+            "offline": item.source in offline,
+            "width": known and known.width,
+            "height": known and known.height,
+            "duration": known and known.duration,
+        }
+        found.append(card | addresses(item, known))
     return found
 
 
@@ -73,23 +86,40 @@ def result_cards(index: Index, results: Sequence[Result], words: str, lasting: b
 
 
 def excerpt(item: Item, kinds: Sequence[TextKind], words: str) -> Card | None:
-    """The part of an item's texts that holds most of the words, if any does.
+    """Of an item's texts, the one that holds most of the words, shortened around them.
 
-    Its `pieces` are by turns plain and matched, and start shortly before the first match.
+    Its `pieces` are by turns plain and matched. Each word is shown where it first stands.
     """
-    texts = [
-        (kind, text, matched_spans(words, text)) for kind in kinds for text in item.texts(kind)
-    ]
-    if not any(spans for _, _, spans in texts):
+    texts = [(kind, text) for kind in kinds for text in item.texts(kind)]
+    candidates = []
+    for kind, text in texts:
+        spans = _first_spans(words, text)
+        if spans:
+            candidates.append((kind, text, spans))
+        if len(spans) >= len(words.split()):
+            break
+    if not candidates:
         return None
-    kind, text, spans = max(texts, key=lambda candidate: len(candidate[2]))
-    first = spans[0][0]
-    start = 0
-    if first > EXCERPT_LEAD:
-        start = text.find(" ", first - EXCERPT_LEAD, first) + 1 or first
-    end = start + EXCERPT_LENGTH
-    cuts = [start, *(edge for span in spans if span[1] <= end for edge in span), end]
-    pieces = [text[one:other] for one, other in pairwise(cuts)]
-    if start:
-        pieces[0] = f"…{pieces[0]}"
+    kind, text, spans = max(candidates, key=lambda candidate: len(candidate[2]))
+    cuts = [0, *(edge for span in spans for edge in span), len(text)]
+    pieces = [text[start:end] for start, end in pairwise(cuts)]
+    if len(pieces[0]) > CONTEXT:
+        pieces[0] = f"…{_last_words(pieces[0])}"
+    for place in range(2, len(pieces) - 1, 2):
+        if len(pieces[place]) > 2 * CONTEXT:
+            pieces[place] = f" … {_last_words(pieces[place])}"
+    if len(pieces[-1]) > TAIL:
+        pieces[-1] = f"{pieces[-1][:TAIL]}…"
     return {"kind": kind, "pieces": pieces}
+
+
+def _first_spans(words: str, text: str) -> list[Span]:
+    first: dict[str, Span] = {}
+    for start, end in matched_spans(words, text):
+        first.setdefault(text[start:end].casefold(), (start, end))
+    return list(first.values())
+
+
+def _last_words(text: str) -> str:
+    """The whole words among its last `CONTEXT` characters."""
+    return text[-CONTEXT:].split(" ", 1)[-1]

@@ -27,7 +27,7 @@ def reference(item: Item) -> str:
 def references(catalogue: Catalogue, items: Sequence[Item]) -> list[str]:
     """The references to some items, which say whether each has identical twins."""
     digests = {item.digest for item in items if item.path and item.digest}
-    rows = catalogue.rows_of(digests)
+    rows = catalogue.rows_of_digests(digests)
     copies: Counter[str] = Counter()
     if len(rows) > len(digests):
         copies.update(item.digest for item in catalogue.items(rows))
@@ -46,7 +46,7 @@ def locate(catalogue: Catalogue, names: Collection[str], any_twin: bool = False)
         any_twin: Whether an identical file will do, as it does for an example or a thumbnail.
     """
     names = dict.fromkeys(names)
-    rows = catalogue.rows_of({*names, *map(id_in, names)}).tolist()
+    rows = catalogue.rows_of_ids({*names, *map(id_in, names)}).tolist()
     items = catalogue.items(rows)
     found = {}
     for row, item in zip(rows, items, strict=True):

@@ -10,6 +10,7 @@ from functools import partial
 from threading import Lock, Thread
 
 from semalign.core.errors import SemalignError
+from semalign.sources.text import valid_unicode
 
 Update = Callable[..., Counter[str]]
 """Updates one index. It takes `on_progress` and counts the changes, as `update_index` does."""
@@ -82,7 +83,9 @@ class Scan:
 def plain_message(error: Exception) -> str:
     """An error's text, without the system's error number."""
     if not isinstance(error, OSError) or not error.strerror:
-        return str(error)
+        return valid_unicode(str(error))
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return "the disk is full. Free some space, and try again"
-    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return valid_unicode(
+        f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    )

@@ -1,6 +1,7 @@
 """What a running server holds."""
 
 import secrets
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -14,12 +15,14 @@ from fastapi import Depends, HTTPException, Request
 from semalign.core.errors import InputError
 from semalign.index.folder import index_folder, is_index
 from semalign.index.index import Index
+from semalign.index.storing import OnProgress
 from semalign.index.update import update_index
 from semalign.search.duplicates import duplicate_groups
 from semalign.search.query import Query
 from semalign.search.ranker import Ranking
-from semalign.search.review import Review
+from semalign.search.review import Question, Review
 from semalign.search.searcher import Searcher
+from semalign.sources.text import valid_unicode
 from semalign.web.scan import Scan, Update
 
 QUERIES_KEPT = 8
@@ -57,12 +60,13 @@ class Session:
     def __init__(self, folders: Sequence[Path], updates: Mapping[str, Update]) -> None:
         self.folders = folders
         self.scan = Scan(updates)
-        self.review = Review()
         self.writable = True
         self._snapshot: Snapshot | None = None
         self._opened: list[Path] = []
         self._duplicates: list[list[int]] = []
         self._duplicates_of: object = None
+        self._review = Review()
+        self._reviewing = Lock()
         self._editing = Lock()
         self._refreshing = Lock()
         self._comparing = Lock()
@@ -75,7 +79,9 @@ class Session:
         for source, folder in zip(sources, folders, strict=True):
             if not (source.exists() or is_index(folder)):
                 raise InputError(f"the source {source} does not exist")
-            updates[str(source)] = partial(update_index, source.absolute(), folder, **settings)
+            updates[valid_unicode(str(source))] = partial(
+                update_index, source.absolute(), folder, **settings
+            )
         session = cls(folders, updates)
         session.scan.start()
         return session
@@ -84,7 +90,7 @@ class Session:
     def of_index(cls, folder: Path, **settings: Any) -> Self:
         """Serve an index as it is, until a rescan is asked for."""
 
-        def update(on_progress: Any) -> Any:
+        def update(on_progress: OnProgress) -> Counter[str]:
             index = Index.read(folder)
             if index.sources[0].header.format == 1:
                 raise InputError("this index does not know its source: run `semalign index` once")
@@ -132,6 +138,14 @@ class Session:
                 self._duplicates = duplicate_groups(index)
                 self._duplicates_of = state
             return self._duplicates
+
+    def questions(self, index: Index, k: int, classes: Sequence[str]) -> list[Question]:
+        """Review's next questions. There are none only if none is left."""
+        with self._reviewing:
+            while True:
+                queue = self._review.queue(index, k, classes)
+                if queue.questions or queue.is_complete:
+                    return queue.questions
 
     def _refresh(self) -> None:
         ready = [folder for folder in self.folders if folder in self._opened or is_index(folder)]

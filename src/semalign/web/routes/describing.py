@@ -20,6 +20,7 @@ from semalign.search.editing import waiting_edits
 from semalign.search.query import TARGETS, Query
 from semalign.sources.items import PLACE_COLUMNS, Item
 from semalign.sources.originals import open_original
+from semalign.sources.text import valid_unicode
 from semalign.web.cards import Card, cards
 from semalign.web.references import require_rows
 from semalign.web.routes.pictures import Id
@@ -63,12 +64,17 @@ def describe(session: Served, latest: Latest) -> dict[str, Any]:
     credits = [source.header.credit for source in index.sources]
     if "city" in index.catalogue.column_names:
         credits.append(places.CREDIT)
+    sources = [
+        {
+            "name": valid_unicode(source.name),
+            "path": valid_unicode(str(source.path)),
+            "offline": source.is_offline,
+        }
+        for source in index.sources
+    ]
     return {
-        "name": ", ".join(source.name for source in index.sources),
-        "sources": [
-            {"name": source.name, "path": str(source.path), "offline": source.is_offline}
-            for source in index.sources
-        ],
+        "name": ", ".join(str(source["name"]) for source in sources),
+        "sources": sources,
         "counts": {name: int(index.vectors(side).present.sum()) for name, side in TARGETS.items()},
         "classes": index.model.record.classes if index.model else [],
         "labels": sorted(label for label, _ in labels),
@@ -111,12 +117,16 @@ def duplicates(
     groups = session.duplicates(index)
     shown = []
     for rows in groups[:k]:
-        items = index.catalogue.items(rows[:MAX_COPIES])
+        listed = index.catalogue.items(rows[:MAX_COPIES])
+        # A file that has gone since the scan must not be shown as the one to keep.
+        items = [copy for copy in listed if not _problem(index, copy)]
+        if len(items) < 2:
+            continue
         members = _in_full(index, items)
         for card, copy in zip(members, items, strict=True):
             card |= {"keep": copy is items[0], "identical": copy.digest == items[0].digest}
-        shown.append({"items": members, "count": len(rows)})
-    return {"groups": shown, "total": len(groups)}
+        shown.append({"items": members, "count": len(rows) - len(listed) + len(items)})
+    return {"groups": shown, "total": len(shown) + len(groups[k:])}
 
 
 def _columns(index: Index) -> list[str]:
@@ -132,9 +142,16 @@ def _in_full(index: Index, items: list[Item]) -> list[Card]:
         columns = dict(one.columns)
         accepted = columns.pop(ACCEPTED).split("|") if ACCEPTED in columns else []
         linked = [name for name in LINKED_COLUMNS if name in columns]
-        card |= {"texts": one.captions, "labels": one.labels, "accepted": accepted}
-        card |= {"split": one.split, "path": one.path, "printed": one.printed, "columns": columns}
-        card["filters"] = {name: literal(name, columns[name]) for name in linked}
+        card |= {
+            "texts": one.captions,
+            "labels": one.labels,
+            "accepted": accepted,
+            "split": one.split,
+            "path": valid_unicode(one.path),
+            "printed": one.printed,
+            "columns": columns,
+            "filters": {name: literal(name, columns[name]) for name in linked},
+        }
         if one.path:
             with suppress(OSError):
                 card["bytes"] = Path(one.path).stat().st_size
@@ -149,6 +166,6 @@ def _problem(index: Index, item: Item) -> str:
         open_original(item).close()
     except InputError:
         if any(str(source.path) == item.source and source.is_offline for source in index.sources):
-            return f"This is on a disk that is offline. Plug in {item.source} to open it."
+            return f"Its disk is offline. Plug in {valid_unicode(item.source)} to open it."
         return "This file was moved, changed or deleted after the last scan."
     return ""

@@ -12,6 +12,7 @@ from semalign.index.edits import Kind
 from semalign.index.filters import literal
 from semalign.index.index import Index
 from semalign.search import editing
+from semalign.sources.text import valid_unicode
 from semalign.web.cards import Card, cards
 from semalign.web.references import references, require_rows
 from semalign.web.routes.describing import MAX_LABELS
@@ -117,11 +118,9 @@ def review(
     """Suggested labels, each with the references of its picture's copies."""
     index = session.latest(wait=True).index
     catalogue = index.catalogue
-    queue = session.review.queue(index, k, _named(classes))
-    while not (queue.questions or queue.is_complete):
-        queue = session.review.queue(index, k, _named(classes))
-    found = cards(index, catalogue.items([question.row for question in queue.questions]))
-    for card, question in zip(found, queue.questions, strict=True):
+    questions = session.questions(index, k, _named(classes))
+    found = cards(index, catalogue.items([question.row for question in questions]))
+    for card, question in zip(found, questions, strict=True):
         card |= question._asdict()
         card["copies"] = references(catalogue, catalogue.items(question.copies))
         card["filter"] = literal("label", question.label)
@@ -156,7 +155,11 @@ def labels(latest: Latest) -> dict[str, Any]:
         for (label, count, in_review), cover in zip(counts, covers, strict=True)
     ]
     waiting = [
-        {"path": edit.path or edit.id, "labels": edit.labels, "captions": edit.captions}
+        {
+            "path": valid_unicode(edit.path or edit.id),
+            "labels": edit.labels,
+            "captions": edit.captions,
+        }
         for edit in editing.waiting_edits(index)
     ]
     return {"labels": listed, "waiting": waiting}

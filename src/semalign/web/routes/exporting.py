@@ -100,9 +100,8 @@ def _table(latest: Snapshot, export: Export, rows: list[int]) -> Iterator[list[o
         ranking = ranking.take(np.flatnonzero(np.isin(ranking.rows, rows)))
         scored = dict(zip(ranking.rows.tolist(), results(index, ranking), strict=True))
     others = [row for row in rows if row not in scored]
-    for row, result in zip(
-        others, results(index, Ranking.unscored(np.array(others, int))), strict=True
-    ):
+    unscored = results(index, Ranking.unscored(np.array(others, int)))
+    for row, result in zip(others, unscored, strict=True):
         scored[row] = replace(result, score=None)  # type: ignore[arg-type]
     return table_of([scored[row] for row in rows])
 

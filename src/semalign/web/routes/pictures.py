@@ -14,6 +14,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import FileResponse, StreamingResponse
+from starlette.background import BackgroundTask
 
 from semalign.core.errors import InputError
 from semalign.index.index import Index
@@ -23,7 +24,9 @@ from semalign.media.playback import transcode
 from semalign.media.thumbnails import thumbnail
 from semalign.sources.items import Item
 from semalign.sources.originals import open_original
+from semalign.sources.text import valid_unicode
 from semalign.web.references import id_in, require_rows
+from semalign.web.scan import plain_message
 from semalign.web.session import Latest
 
 LARGE_SIDE = 2048
@@ -56,14 +59,16 @@ async def image(latest: Latest, name: Id, large: bool = False, time: Seconds = N
 def original(latest: Latest, name: Id) -> Response:
     """The file, with the type that its content has, whatever it is called."""
     with _item(latest.index, name) as item:
-        open_original(item).close()
         facts = facts_by_digest([item.digest]).get(item.digest)
         kind = facts.media_type if facts else media_type(item.path)
+        file = open_original(item)
+    # Send the very file that was checked. On Windows an open file cannot be replaced.
     return FileResponse(
-        item.path,
+        f"/dev/fd/{file.fileno()}" if os.name == "posix" else item.path,
+        background=BackgroundTask(file.close),
         headers=INERT | _caching(name),
         media_type=kind,
-        filename=os.fsencode(Path(item.path).name).decode(errors="replace"),
+        filename=valid_unicode(Path(item.path).name),
         content_disposition_type="inline",
     )
 
@@ -87,7 +92,7 @@ def _item(index: Index, name: str) -> Iterator[Item]:
             raise InputError(f"{item.id} has no picture")
         yield item
     except (InputError, OSError) as error:
-        raise HTTPException(404, str(error)) from None
+        raise HTTPException(404, plain_message(error)) from None
 
 
 def _caching(name: str) -> dict[str, str]:

@@ -10,7 +10,6 @@ import { isLoading, PAGE, results } from "./model/results.js";
 import { closeItem, go, view } from "./model/view.js";
 import { showMedia } from "./stage.js";
 import { keepToastInReach } from "./toast.js";
-import { fileName } from "./words.js";
 
 const SWIPE_PIXELS = 60;
 const dialog = $("#detail");
@@ -28,10 +27,10 @@ async function load() {
   place = found;
   showNeighbours();
   const result = results.items[place];
-  if (result) showMedia(result);
+  if (result && !written) showMedia(result);
   const item = await answer;
   if (asked !== id) return;
-  if (!result) showMedia(item);
+  showMedia(result ? { ...result, offline: item.offline, problem: item.problem } : item);
   showFacts(item, result);
 }
 
@@ -48,7 +47,7 @@ function showFacts(item, result) {
   const typedLabel = written && $("#facts form input")?.value;
   const wasTypingLabel = written && $("#facts form input:focus");
   written = content;
-  const title = h("h2", { id: "detail-title", dir: "auto" }, fileName(id));
+  const title = h("h2", { id: "detail-title", dir: "auto" }, item.name ?? id);
   refill($("#facts"), title, item.error ? h("p.error", {}, item.error.message) : facts(item, result));
   const field = $("#facts form input");
   if (field && typedLabel) field.value = typedLabel;

@@ -8,20 +8,27 @@ import { isLoading, results } from "./model/results.js";
 import { parseFilter, search, view } from "./model/view.js";
 import { columnTitle, dateTitle, number } from "./words.js";
 
-const FEW = 6;
+const FEW = 5;
 const MANY = 200;
 const ALL_DATES = 1000;
 const OPEN_AT_FIRST = ["source", "kind", "city", "people", "label", "folder"];
+const KINDS = { picture: "Pictures", video: "Videos" };
 let facets = new Map();
 
 /** On a phone the filters are a drawer, which would hide what was chosen. */
 export const closeDrawer = () => $("#drawer").togglePopover(false);
 
+/** Folders and dates are trees, in which a value goes by its last part. */
+function shownAs(column, value) {
+  if (column === "folder") return { name: value.split("/").at(-1), depth: value.split("/").length - 1 };
+  if (column === "date") return { name: dateTitle(value, { withYear: false }), depth: value.split("-").length - 1 };
+  return { name: (column === "kind" && KINDS[value]) || value, depth: 0 };
+}
+
 function row(column, { value, count, filter }) {
   const isOfColumn = (other) => parseFilter(other).column === column && parseFilter(other).sign === "=";
   const isChosen = view.where.some((other) => isOfColumn(other) && parseFilter(other).value === value);
-  const levels = { folder: value.split("/"), date: value.split("-") }[column] ?? [value];
-  const name = column === "date" ? dateTitle(value, { withYear: false }) : levels.at(-1);
+  const { name, depth } = shownAs(column, value);
   const button = h(
     "button",
     { type: "button", title: value, ariaPressed: isChosen },
@@ -34,7 +41,7 @@ function row(column, { value, count, filter }) {
     search({ where: isChosen ? others : [...others, filter] });
     closeDrawer();
   };
-  return h("li", {}, styled(button, { depth: levels.length - 1 }));
+  return h("li", {}, styled(button, { depth }));
 }
 
 function facet(column) {
@@ -42,7 +49,8 @@ function facet(column) {
   const list = h("ul");
   const more = h("button.link", { type: "button", hidden: true }, "More");
   const finder = h("input", { type: "search", ariaLabel: `Find in ${title}`, placeholder: "Find", hidden: true });
-  const element = h("details", { open: OPEN_AT_FIRST.includes(column) }, h("summary", {}, title), finder, list, more);
+  const open = OPEN_AT_FIRST.includes(column) || view.where.some((filter) => parseFilter(filter).column === column);
+  const element = h("details", { open }, h("summary", {}, title), finder, list, more);
   const ask = latest();
 
   const count = retrying(async () => {

@@ -7,7 +7,7 @@ import { addLabel, done, skip, store, undo } from "./model/history.js";
 import { library } from "./model/library.js";
 import { go, view } from "./model/view.js";
 import { thumbnail } from "./tile.js";
-import { counted, fileName, percent, quoted } from "./words.js";
+import { chance, counted, quoted } from "./words.js";
 
 const BATCH = 10; // The model learns from the answers between two batches.
 const MAX_ASKED = 500;
@@ -54,7 +54,7 @@ function show() {
   fill(
     card,
     thumbnail(large(question)),
-    h("h3", { dir: "auto" }, `${label}?`, confidence !== null && h("small", {}, `${percent(confidence)} likely`)),
+    h("h3", { dir: "auto" }, `${label}?`, confidence !== null && h("small", {}, `${chance(confidence)} likely`)),
     h("p.actions", {}, answers(question)),
     library.writable && otherLabelForm(),
     h("p.text", { dir: "auto" }, text || id, copies.length > 0 && `, and ${counted(copies.length, "copy", "copies")}`),
@@ -108,12 +108,12 @@ function putBack(question) {
 
 function decide(kind, label, said) {
   if (!label || !library.writable) return;
-  const name = (question) => () => `${said} ${quoted(label)} for ${fileName(question.id)}`;
+  const name = (question) => () => `${said} ${quoted(label)} for ${question.name}`;
   answer((question) => store("edits", { ids: refsOf(question), kind, value: label }, name(question), question));
 }
 
 function rejectAll(question) {
-  const name = () => `Rejected every label for ${fileName(question.id)}`;
+  const name = () => `Rejected every label for ${question.name}`;
   return store("review/none", { ids: refsOf(question), classes: classes() }, name, question);
 }
 

@@ -10,14 +10,15 @@ let staged = null; // What is on the stage, which is not drawn again: a video wo
 
 /** Show an item, or nothing. `box` and `time` say where it matched. */
 export function showMedia(item) {
-  const content = item && JSON.stringify([item.ref, item.box, item.time, item.offline]);
+  const isAway = Boolean(item?.offline || item?.problem);
+  const content = item && JSON.stringify([item.id, item.image, item.box, isAway]);
   if (content === staged) return;
   staged = content;
   const playing = $("video", media);
   playing?.removeAttribute("src");
   playing?.load(); // This ends its download, and with that its conversion.
   if (!item?.image) fill(media);
-  else fill(media, item.kind === "video" && !item.offline ? player(item) : picture(item));
+  else fill(media, item.kind === "video" && !isAway ? player(item) : picture(item));
 }
 
 /** The thumbnail shows at once, and stays if the file cannot be had. */

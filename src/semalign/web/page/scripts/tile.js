@@ -5,13 +5,14 @@ import { mark } from "./model/history.js";
 import { results } from "./model/results.js";
 import { selection, toggle } from "./model/selection.js";
 import { address, openItem, view } from "./model/view.js";
-import { clock, fileName, percent } from "./words.js";
+import { chance, clock } from "./words.js";
 
 const REASONS = { picture: "Picture", text: "Text in picture", place: "Place", name: "Name" };
 
 /** A picture in a frame of its own shape, on which the region that matched is outlined. */
-export function framed({ width, height, box }, source, alt = "") {
-  const [left, top, right, bottom] = box ?? [0, 0, 1, 1];
+export function framed({ width, height, box, reason }, source, alt = "") {
+  const isSeen = box && (reason === "picture" || reason === "both");
+  const [left, top, right, bottom] = isSeen ? box : [0, 0, 1, 1];
   const isPart = (right - left) * (bottom - top) < 0.99;
   const image = h("img", { src: source, alt, draggable: false });
   const frame = h("span.frame", {}, image, isPart && h("span.region"));
@@ -27,7 +28,7 @@ export function thumbnail(item, onclick = () => openItem(item.id)) {
     { href: address({ item: item.id }), ariaLabel: item.id, onclick: inPage(onclick), draggable: false },
     item.image && framed(item, item.image),
   );
-  const missing = () => link.replaceChildren(h("small.missing", {}, icon("picture"), fileName(item.id)));
+  const missing = () => link.replaceChildren(h("small.missing", {}, icon("picture"), item.name));
   link.addEventListener("error", missing, { capture: true });
   return link;
 }
@@ -50,7 +51,7 @@ export function why({ reason, probability, liked, excerpt }) {
   if (view.target) names.picture = "Meaning";
   const evidence = reason ?? (excerpt && "caption");
   return [
-    probability !== null && h("span.chance", { title: "How likely it is to match" }, percent(probability)),
+    probability !== null && h("span.chance", { title: "How likely it is to match" }, chance(probability)),
     evidence && h(`span.why.${evidence}`, { title: "What matched" }, names[evidence]),
   ].filter(Boolean);
 }
@@ -68,7 +69,7 @@ function badges({ kind, time, duration, offline, source }) {
 
 export function tile(item, place) {
   const open = (event) => (selection.size || event.shiftKey ? toggle(item, place, event.shiftKey) : openItem(item.id));
-  const text = item.excerpt ? highlighted(item.excerpt) : item.text || fileName(item.id);
+  const text = item.excerpt ? highlighted(item.excerpt) : item.text || item.name;
   return h(
     "li.tile",
     {},

@@ -20,6 +20,8 @@ const COLUMN_TITLES = {
 export const number = (value) => value.toLocaleString("en");
 export const counted = (count, noun, plural = `${noun}s`) => `${number(count)} ${count === 1 ? noun : plural}`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
+/** Rounding must not turn a probability into a certainty. */
+export const chance = (probability) => percent(Math.min(Math.max(probability, 0.01), 0.99));
 export const quoted = (text) => `“${text}”`;
 export const fileName = (path) => path.split(/[\\/]/).at(-1);
 export const sentence = (text) => text.replace(/^[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));

@@ -70,19 +70,19 @@ export function saveCaption(ref, text, old) {
 const pictures = (refs, count) => (refs.length === 1 ? fileName(idOf(refs[0])) : counted(count, "picture"));
 
 export function skip(question) {
-  const step = { name: `Skipped ${fileName(question.id)}`, before: bookmark(), question, isSkip: true };
+  const step = { name: `Skipped ${question.name}`, before: bookmark(), question, isSkip: true };
   return inTurn(async () => record(step));
 }
 
 /** Mark an item "like" or "unlike". Weeding goes on in place; a new example leads to the top. */
-export function mark(kind, { id, ref }) {
+export function mark(kind, { id, ref, name: file }) {
   const before = bookmark();
   const others = (refs) => refs.filter((other) => idOf(other) !== id);
   const marks = { like: others(view.like), unlike: others(view.unlike) };
   marks[kind].push(ref);
   if (kind === "like") search({ ...marks, text: view.text });
   else go({ ...marks, view: "", item: "" }, { note: { place: before.place } });
-  const name = `Marked ${fileName(id)} ${quoted(kind === "like" ? "more like this" : "not this")}`;
+  const name = `Marked ${file} ${quoted(kind === "like" ? "more like this" : "not this")}`;
   const step = { name, before, after: bookmark() };
   inTurn(async () => record(step));
 }

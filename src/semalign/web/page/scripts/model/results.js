@@ -54,6 +54,8 @@ class Results {
     const pages = [0, place, place && place + PAGE].map((near) => this.load(near));
     const [months] = await Promise.all([get("timeline", this.parameters), ...pages]);
     this.months = months;
+    // In a large library a ranking estimates its matches, where the timeline has counted them.
+    if (months.length && !this.browses) this.matches = months.reduce((sum, { count }) => sum + count, 0);
   }
 
   /** Fetch, once, the page that holds a place. */
@@ -125,6 +127,11 @@ async function arrive(fresh, inPlace) {
     Object.assign(fresh, { error, total: 0, matches: null, browses: true });
   }
   if (asked !== fresh) return;
+  // Only a list with an end can be ordered by date.
+  if (view.sort && !fresh.browses && fresh.matches === null) {
+    go({ sort: "" }, { replace: true });
+    return reload({ inPlace });
+  }
   results = fresh;
   if (fresh.marks) followMarks(fresh);
   emit("results", { inPlace });

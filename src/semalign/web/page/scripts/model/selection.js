@@ -1,10 +1,12 @@
 // The selected pictures. They are always among those that the view shows.
 
 import { post, working } from "../api.js";
-import { counted, listed } from "../words.js";
+import { counted, listed, number } from "../words.js";
 import { emit, on, retrying, warn } from "./events.js";
 import { currentResults, isLoading, results } from "./results.js";
 import { go, idOf, view } from "./view.js";
+
+const MAX_SELECTED = 100_000;
 
 /** Their references, by id. */
 export const selection = new Map();
@@ -48,6 +50,9 @@ export function toggle({ id, ref }, place, reaches) {
 export function selectAll() {
   inTurn(async () => {
     const current = await currentResults();
+    if (current.count > MAX_SELECTED) {
+      return warn(`A selection holds up to ${number(MAX_SELECTED)} pictures. Export needs none: it takes all results.`);
+    }
     const refs = current.count ? await current.refs(0, current.count) : [];
     if (current.count > current.length) go({ shown: current.count }, { replace: true });
     selection.clear();
