@@ -15,7 +15,7 @@ from semalign.media import decoding, reading, thumbnails
 from semalign.media.decoding import MediaFile
 from semalign.media.facts import Facts, known_facts
 from semalign.media.perceptual_hash import HASH_BYTES, perceptual_hash_of
-from semalign.media.reading import current_digest, facts_of, read_file, read_header
+from semalign.media.reading import current_digest, facts_of, header_facts, read_file
 
 
 @pytest.fixture
@@ -123,8 +123,8 @@ def test_a_header_is_read_without_decoding(tmp_path, decodes):
     exif[36867] = "2021:04:10 11:44:00"
     for name in ("a.jpg", "a.png", "a.webp"):
         PICTURE.save(tmp_path / name, exif=exif)
-        assert read_header(str(tmp_path / name)).metadata.taken == "2021-04-10T11:44:00"
-    assert "cannot be opened" in read_header(str(tmp_path / "absent.jpg")).fault
+        assert header_facts(str(tmp_path / name)).metadata.taken == "2021-04-10T11:44:00"
+    assert "cannot be opened" in header_facts(str(tmp_path / "absent.jpg")).fault
     assert not decodes
 
 
@@ -169,5 +169,5 @@ def test_files_as_cameras_write_them(benchmark_data, name):
     facts = read_file(path).facts
     found = (facts.width, facts.height), facts.metadata.timestamp
     assert (*found, facts.metadata.columns().get("city")) == CAMERA_FILES[name]
-    assert read_header(path).metadata.timestamp == facts.metadata.timestamp
+    assert header_facts(path).metadata.timestamp == facts.metadata.timestamp
     assert facts.metadata.live_id.startswith("E905E6C6") == name.startswith("live")

@@ -9,7 +9,7 @@ import numpy as np
 from semalign.core.arrays import Array, Matrix, dense, is_sparse
 from semalign.core.errors import InputError
 
-Kind = Literal["histogram", "sparse", "signed"]
+FeatureKind = Literal["histogram", "sparse", "signed"]
 Modality = Literal["image", "text"]
 MODALITIES: tuple[Modality, ...] = ("image", "text")
 
@@ -28,12 +28,12 @@ class Features:
     """
 
     values: Matrix
-    kind: Kind
+    kind: FeatureKind
     present: Array
     space: str | None = None
 
     @classmethod
-    def of(cls, values: Any, name: str = "features", kind: Kind | None = None) -> "Features":
+    def of(cls, values: Any, name: str = "features", kind: FeatureKind | None = None) -> "Features":
         """Check a plain matrix, and infer its kind unless it is given."""
         if isinstance(values, Features):
             return values
@@ -124,7 +124,7 @@ def _real_matrix(values: Any, name: str) -> Matrix:
     return values
 
 
-def _infer_kind(values: Matrix) -> Kind:
+def _infer_kind(values: Matrix) -> FeatureKind:
     if is_sparse(values):
         return "sparse"
     if values.min(initial=0) < 0:

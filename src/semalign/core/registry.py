@@ -74,7 +74,6 @@ UNNAMED_CLASSES = (
     StoredClass("LogisticWeights", "lab.methods.ris.weights:LogisticWeights"),
     StoredClass("SvmWeights", "lab.methods.ris.weights:SvmWeights"),
     StoredClass("GaussianProcessWeights", "lab.methods.ris.weights:GaussianProcessWeights"),
-    StoredClass("Match", "relevance.match:Match"),
 )
 """Those that no parameter names."""
 

@@ -20,7 +20,7 @@ from semalign.core.sheets import creating
 
 log = logging.getLogger(__name__)
 
-FORMAT = 2
+LOG_FORMAT = 2
 LOCK_SECONDS = 60
 SMALL_LOG_BYTES = 2 * 2**20
 BACKUP_SECONDS = 60
@@ -104,7 +104,7 @@ class EditLog:
         """The log, for queries that write nothing."""
         if self.exists():
             with self._connection() as database:
-                if _format_of(database) == FORMAT:
+                if _format_of(database) == LOG_FORMAT:
                     yield database
                     return
         with self.copy_in_memory() as copy:
@@ -165,7 +165,7 @@ class EditLog:
             stored_format = _format_of(database)
             if stored_format == 0:
                 raise self._damage("the file is empty")
-            if stored_format > FORMAT:
+            if stored_format > LOG_FORMAT:
                 raise NewerFormatError(f"{self.path} has format {stored_format}: upgrade semalign")
             yield database
 

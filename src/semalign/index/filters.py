@@ -2,7 +2,6 @@
 
 import operator
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ import numpy as np
 
 from semalign.core.arrays import Array
 from semalign.core.errors import InputError
+from semalign.core.paths import folded
 
 Where: TypeAlias = str | Iterable[str] | Mapping[str, Any]
 """Conditions such as "year=2019..2021"; or columns, each with a value or a list of values."""
@@ -154,7 +154,7 @@ def literal(column: str, value: str) -> str:
 
 def plain(text: str) -> str:
     """One form for the ways to type a name or a value."""
-    return unicodedata.normalize("NFC", text).casefold().strip()
+    return folded(text).strip()
 
 
 def _parsed(text: str) -> Condition:

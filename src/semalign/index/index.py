@@ -9,7 +9,6 @@ from typing import Self
 
 import numpy as np
 
-from semalign.core.arrays import Array
 from semalign.core.errors import DamagedError, InputError, NewerFormatError
 from semalign.core.features import Features, Modality
 from semalign.core.files import FORMAT, read_record
@@ -125,15 +124,6 @@ class Index:
         """Each source's own index, with the row at which its items start here."""
         starts = [source.rows.start for source in self.sources]
         return list(zip(self.members or [self], starts, strict=True))
-
-    def split_by_source(self, rows: Array) -> list[tuple["Index", Array]]:
-        """The own index of each source that has some of these rows, with their numbers there."""
-        found = []
-        for member, start in self.by_source():
-            own = rows[(rows >= start) & (rows < start + len(member))]
-            if len(own):
-                found.append((member, own - start))
-        return found
 
     def with_latest_edits(self) -> "Index":
         """With the user's edits as they are now. If it has those already, it is returned itself."""

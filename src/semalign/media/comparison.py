@@ -14,7 +14,7 @@ from semalign.core.arrays import Array
 from semalign.media.decoding import all_frames
 from semalign.media.formats import UnreadableError
 
-MAX_SIDE = 2048
+COMPARED_SIDE = 2048
 TILE = 8
 MIN_SHARPNESS = 0.7
 """The least ratio of two copies' gradients. Bilinear halving keeps 0.75, and a blur of 1 px 0.6."""
@@ -27,7 +27,7 @@ Frames: TypeAlias = list[Image.Image]
 def frames_of(file: str | Path | bytes) -> Frames:
     """Every frame or page, as RGBA; none if the file cannot be read."""
     try:
-        return list(all_frames(file, MAX_SIDE))
+        return list(all_frames(file, COMPARED_SIDE))
     except UnreadableError:
         return []
 

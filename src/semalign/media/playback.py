@@ -13,7 +13,7 @@ from semalign.media.formats import UnreadableError
 from semalign.media.pixels import Fit, upright, upright_size
 from semalign.media.videos import display_size, open_video, orientation_of, seek, time_of
 
-MAX_SIDE = 1280
+PLAYED_SIDE = 1280
 MAX_FRAME_RATE = 30
 
 _MILLISECOND = Fraction(1, 1000)
@@ -79,7 +79,7 @@ class _Encoder:
 
         if self._last_time is not None and time - self._last_time < 0.9 / MAX_FRAME_RATE:
             return
-        size = Fit(MAX_SIDE)(display_size(frame, self._source_stream))
+        size = Fit(PLAYED_SIDE)(display_size(frame, self._source_stream))
         orientation = orientation_of(frame)
         if self._last_time is None:
             self._video.width, self._video.height = upright_size(size, orientation)

@@ -98,7 +98,7 @@ def facts_of(paths: Sequence[str]) -> dict[str, Facts]:
     return found
 
 
-def read_header(path: str) -> Facts:
+def header_facts(path: str) -> Facts:
     """Only a file's kind, duration and metadata, or its fault. It is neither hashed nor decoded."""
     from semalign.media.decoding import open_media
     from semalign.media.embedded import read_blocks

@@ -18,7 +18,7 @@ from semalign.search.spelling import as_in_use, checked_label, checked_text
 from semalign.sources.items import MAX_LABEL_LENGTH, MAX_TEXT_LENGTH
 
 MAX_IDS = 100_000
-MAX_CAPTION_LENGTH = 10_000
+MAX_TYPED_CAPTION = 10_000
 MAX_CAPTIONED_IDS = 1_000
 """Each captioned item's text is encoded again."""
 MAX_LABELS = 200
@@ -80,7 +80,7 @@ def edit(index: Index, tab: str, ids: Sequence[str], kind: Kind, value: str, old
             raise InputError(f"a caption can be given to at most {MAX_CAPTIONED_IDS} items at once")
         if len(old) > MAX_TEXT_LENGTH:
             raise InputError(f"no caption has more than {MAX_TEXT_LENGTH:,} characters")
-        caption = checked_text(value, "caption", MAX_CAPTION_LENGTH)
+        caption = checked_text(value, "caption", MAX_TYPED_CAPTION)
         verb = "Change" if old else "Add"
         title = f"{verb} a caption" if caption else "Delete a caption"
         return _record(index, tab, title, rows, [Change(kind, caption, old)])

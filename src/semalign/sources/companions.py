@@ -17,7 +17,7 @@ from posixpath import dirname, splitext
 from semalign.core.cache import Cache
 from semalign.media.facts import FACTS_VERSION, Facts, stamp_of
 from semalign.media.formats import RAW_SUFFIXES, VIDEO_SUFFIXES
-from semalign.media.reading import read_header
+from semalign.media.reading import header_facts
 from semalign.sources.entries import Entry
 from semalign.sources.text import composed
 from semalign.sources.tree import FileTree, suffix_of
@@ -58,7 +58,7 @@ def _confirmed(root: Path, pairs: list[tuple[str, str]]) -> list[tuple[str, str]
         return []
 
     def judge(key: str) -> bytes:
-        still, other = (read_header(str(root / name)) for name in pair_of[key])
+        still, other = (header_facts(str(root / name)) for name in pair_of[key])
         return b"yes" if _are_one_shot(still, other) else b"no"
 
     cache = Cache("sources", ("companions", FACTS_VERSION, MAX_LIVE_SECONDS))

@@ -24,7 +24,7 @@ from semalign.sources.options import SourceOptions
 from semalign.sources.screening import locate_files, with_facts
 from semalign.sources.signature import watch
 from semalign.sources.text import read_text, valid_unicode
-from semalign.sources.tree import is_inside, suffix_of
+from semalign.sources.tree import resolves_inside, suffix_of
 
 log = logging.getLogger(__name__)
 
@@ -190,7 +190,7 @@ def _unknown_layout(context: SourceContext) -> InputError:
 
 def _credit(context: SourceContext) -> str:
     file = context.folder / "CREDIT.txt"
-    if not (file.is_file() and is_inside(file, context.folder)):
+    if not (file.is_file() and resolves_inside(file, context.folder)):
         return ""
     context.watched.append(str(file))
     try:

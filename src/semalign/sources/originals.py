@@ -10,7 +10,7 @@ from pathlib import Path
 from semalign.core.errors import InputError
 from semalign.media.facts import known_facts
 from semalign.sources.items import Item
-from semalign.sources.tree import is_inside, is_media, real_path
+from semalign.sources.tree import is_media, real_path, resolves_inside
 
 
 def open_original(item: Item, path: str | None = None) -> BufferedReader:
@@ -55,7 +55,7 @@ def _is_companion(item: Item, path: str, file: BufferedReader) -> bool:
     target = real_path(path)
     still = real_path(item.path)
     is_with_still = (target.parent, target.stem) == (still.parent, still.stem) and still.is_file()
-    is_in_source = bool(item.source) and is_inside(target, item.source)
+    is_in_source = bool(item.source) and resolves_inside(target, item.source)
     is_media_file = is_media(target.name) and _is_at(file, target)
     return path in item.companions and is_media_file and (is_with_still or is_in_source)
 

@@ -38,7 +38,7 @@ def real_path(path: str | Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def is_inside(path: str | Path, folder: str | Path) -> bool:
+def resolves_inside(path: str | Path, folder: str | Path) -> bool:
     """Whether a path lies in a folder, once all links are followed."""
     return real_path(path).is_relative_to(real_path(folder))
 
@@ -113,7 +113,7 @@ class FileTree:
             for child in self._children(prefix, real_folder):
                 name = prefix + child.name
                 is_link = child.is_symlink()
-                if is_link and not is_inside(child.path, self.root):
+                if is_link and not resolves_inside(child.path, self.root):
                     self.links_out.append(name)
                 # A link may be a loop, on which only `isdir` does not raise.
                 is_folder = os.path.isdir(child) if is_link else child.is_dir()  # noqa: PTH112

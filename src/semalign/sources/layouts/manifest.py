@@ -28,7 +28,7 @@ from semalign.sources.tables.cells import (
 from semalign.sources.tables.columns import find_columns
 from semalign.sources.tables.dates import iso_dates
 from semalign.sources.text import first_few, normalised, option_name, read_text, valid_unicode
-from semalign.sources.tree import FileTree, is_inside, is_media, suffix_of
+from semalign.sources.tree import FileTree, is_media, resolves_inside, suffix_of
 
 MAX_FILES = 200_000
 """How far to look for a table's pictures in a folder that is not itself the source."""
@@ -76,7 +76,7 @@ def _outside(context: SourceContext, tree: FileTree, entries: list[Entry]) -> li
     @cache
     def leads_out(name: str) -> bool:
         path = tree.root / name
-        is_ours = is_inside(path, context.folder) or is_inside(path, tree.root)
+        is_ours = resolves_inside(path, context.folder) or resolves_inside(path, tree.root)
         return not is_ours and os.path.exists(path)  # noqa: PTH110 (It never raises.)
 
     # Following links is slow, so a file that is none is judged by its folder.

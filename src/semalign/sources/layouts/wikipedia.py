@@ -10,7 +10,7 @@ from semalign.sources.context import SourceContext
 from semalign.sources.entries import Entry, Listing
 from semalign.sources.layouts import feature_files
 from semalign.sources.text import read_text
-from semalign.sources.tree import FileTree, is_inside
+from semalign.sources.tree import FileTree, resolves_inside
 
 LISTS = {"train": "trainset_txt_img_cat.list", "test": "testset_txt_img_cat.list"}
 CATEGORIES = "categories.list"
@@ -59,7 +59,7 @@ def _text(folder: Path, name: str, encoding: str) -> str:
     plain = folder / f"{name}.txt"
     marked = folder / f"{name}.xml"
     for file in (plain, marked):
-        if file.is_symlink() and not is_inside(file, folder.parent):
+        if file.is_symlink() and not resolves_inside(file, folder.parent):
             raise InputError(f"{file} links out of the source")
     if plain.is_file():
         return read_text(plain, encoding).strip()
