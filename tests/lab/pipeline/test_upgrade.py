@@ -84,6 +84,7 @@ def test_a_released_project_runs_before_and_after(tmp_path, rows, release, its_s
         return {(row["method"], row["task"]): float(row["map"]) for row in results}
 
     before = scores(its_stages)
+    (project / "dvc.lock").unlink(missing_ok=True)  # It says that DVC has run nothing.
     assert "tables.md" in run(project, "semalign export tables")
     assert "semalign upgrade" in run(project, "semalign report --unknown-flag", succeeds=False)
     with pytest.raises(InputError, match="run `semalign upgrade`"):
