@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from semalign.core.estimator import Count, Settings
-from semalign.core.features import Kind
+from semalign.core.features import FeatureKind
 
 Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 Variable = Literal[
@@ -40,5 +40,5 @@ class SourceOptions(Settings):
     folder_labels: bool | None = None
     encoding: Annotated[str, AfterValidator(_text_encoding)] = "utf-8"
     variables: dict[Variable, Name] = field(default_factory=dict)
-    image_kind: Kind | None = None
-    text_kind: Kind | None = None
+    image_kind: FeatureKind | None = None
+    text_kind: FeatureKind | None = None
