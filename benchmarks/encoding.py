@@ -2,6 +2,7 @@
 
 - `pictures`, `photos`: `semalign index` on Pascal, or on 12-megapixel JPEGs, in an empty
   SEMALIGN_HOME, and how far its vectors lie from the peer's.
+- `search`: one search by words, from a cold process.
 - `texts`: how far the vectors of texts in several scripts lie from the peer's.
 - `receipts`: whether receipts among Pascal's pictures are found by their shop and total.
 """
@@ -12,6 +13,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -54,7 +56,7 @@ TEXTS = [
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["pictures", "photos", "texts", "receipts"])
+    parser.add_argument("part", choices=["pictures", "photos", "search", "texts", "receipts"])
     parser.add_argument("data", type=Path, help="holds pascal-sentences/ and receipts/")
     parser.add_argument("--count", type=int, help="how many pictures; 1,000, or 200 photos")
     parser.add_argument("--peer-count", type=int, help="time the peer on fewer, and scale its loop")
@@ -65,6 +67,8 @@ def main() -> None:
         work = Path(folder)
         if options.part == "texts":
             compare_texts(work)
+        elif options.part == "search":
+            time_search(data, work)
         elif options.part == "receipts":
             find_receipts(data, work)
         else:
@@ -82,22 +86,34 @@ def time_indexing(folder: Path, work: Path, peer_count: int | None) -> None:
     paths = sorted(folder.iterdir())
     sample = evenly(paths, peer_count or len(paths))
     vectors_file = work / "vectors.npy"
-    peer = plain("index", copy_pictures(sample, work / "sample"), vectors_file)
-    loop_seconds = float(peer.output)
-    peer_seconds = peer.seconds + loop_seconds * (len(paths) / len(sample) - 1)
-    ours = run(ROOT, "semalign", "index", folder, "--no-ocr")
-    print(f"Indexing {len(paths)}: {ours.time}, {ours.gigabytes:.1f} GB")
-    print(f"The peer, from {len(sample)}: {peer_seconds:.0f} s, {peer.gigabytes:.1f} GB")
-    print(f"Times as fast: {peer_seconds / ours.seconds:.2f}")
+    sample_folder = copy_pictures(sample, work / "sample")
+    peer, peer_cpu = with_cpu_time(plain, "index", sample_folder, vectors_file)
+    loop_seconds, loop_cpu = map(float, peer.output.split())
+    loops_left = len(paths) / len(sample) - 1
+    peer_seconds = peer.seconds + loops_left * loop_seconds
+    peer_cpu += loops_left * loop_cpu
+    ours, our_cpu = with_cpu_time(run, ROOT, "semalign", "index", folder, "--no-ocr")
+    print(f"Indexing {len(paths)}: {ours.time}, {our_cpu:.1f} core-s, {ours.gigabytes:.1f} GB")
+    print(f"The peer, from {len(sample)}: {peer_seconds:.0f} s, {peer_cpu:.1f} core-s")
+    print(f"Times as fast: {peer_seconds / ours.seconds:.2f}; in core-s {peer_cpu / our_cpu:.2f}")
 
     image_encoder, _ = pretrained_encoders()
     indexed = image_encoder.transform([str(path) for path in sample]).values
     print_cosines("pictures", indexed, np.load(vectors_file))
 
-    reading = run(ROOT, "semalign", "index", folder)
-    print(f"Reading their text: {reading.time}, {reading.seconds / ours.seconds:.0%} more")
-    search = middle([run(ROOT, "semalign", "search", words, "--in", folder) for words in QUERIES])
-    print(f"One search: {search.time}; the peer: {plain('search', QUERIES[0], vectors_file).time}")
+    reading, cpu = with_cpu_time(run, ROOT, "semalign", "index", folder)
+    print(f"Reading their text: {reading.time}, {cpu:.1f} core-s, {cpu / our_cpu:.0%} more")
+
+
+def time_search(data: Path, work: Path) -> None:
+    folder = copy_pictures(pascal(data, 100), work / "all")
+    vectors_file = work / "vectors.npy"
+    os.environ["SEMALIGN_HOME"] = str(work / "home")
+    run(ROOT, "semalign", "index", folder)
+    plain("index", folder, vectors_file)
+    ours = middle([run(ROOT, "semalign", "search", words, "--in", folder) for words in QUERIES])
+    peer = middle([plain("search", words, vectors_file) for words in QUERIES])
+    print(f"One search: {ours.time}; the peer: {peer.time}")
 
 
 def compare_texts(work: Path) -> None:
@@ -128,6 +144,14 @@ def find_receipts(data: Path, work: Path) -> None:
         else:
             print(f"{query!r} gives {best.id}, not {flat_name(path)}")
     print(f"{found} of {len(receipts)} receipts come first")
+
+
+def with_cpu_time(command: Callable[..., Cost], *arguments: str | Path) -> tuple[Cost, float]:
+    before = os.times()
+    cost = command(*arguments)
+    after = os.times()
+    user = after.children_user - before.children_user
+    return cost, user + after.children_system - before.children_system
 
 
 def plain(*arguments: str | Path) -> Cost:

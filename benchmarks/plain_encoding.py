@@ -1,6 +1,6 @@
 """Indexing and searching as the model's own page teaches them, with nothing of semalign.
 
-`index FOLDER FILE` writes a vector for each picture, and prints the seconds that its loop took.
+`index FOLDER FILE` writes a vector for each picture, and prints its loop's seconds and CPU time.
 `search WORDS FILE` prints the best ten. `texts LINES FILE` writes a vector for each line of a file.
 """
 
@@ -23,11 +23,12 @@ def index(folder: str, file: str) -> None:
     paths = sorted(Path(folder).iterdir())
     vectors = []
     start_time = time.perf_counter()
+    start_cpu_time = time.process_time()
     for start in range(0, len(paths), BATCH):
         pictures = [Image.open(path).convert("RGB") for path in paths[start : start + BATCH]]
         output = model.get_image_features(**processor(pictures, return_tensors="pt"))
         vectors.append(torch.nn.functional.normalize(output.pooler_output))
-    print(time.perf_counter() - start_time)
+    print(time.perf_counter() - start_time, time.process_time() - start_cpu_time)
     np.save(file, torch.cat(vectors).numpy())
 
 
