@@ -4,12 +4,13 @@ import os
 import shutil
 from pathlib import Path
 
-from semalign.core.digests import file_digest, short_digest
+from semalign.core.digests import short_digest
 from semalign.core.errors import InputError
 from semalign.core.files import write_json
 from semalign.lab.pipeline import paths
 from semalign.lab.pipeline.params import Params
 from semalign.media.reading import facts_of
+from semalign.sources.items import Item
 from semalign.sources.loading import list_source
 from semalign.sources.options import SourceOptions
 
@@ -22,28 +23,27 @@ def main(params: Params) -> None:
         bring_from_workspace(f"own.{name}.file", Path(entry["file"]))
     for name, path in (params.outside or {}).items():
         bring_from_workspace(f"outside.{name}", path)
-    pictures, side_files = unwatched_files(params)
-    facts = facts_of(pictures)  # Reads only the files whose size or time has changed.
-    digests = [facts[path].digest for path in pictures if path in facts]
-    digests += [file_digest(Path(path)) for path in side_files]
-    write_json(paths.DIGEST, {"files": len(digests), "digest": short_digest(digests)})
+    contents = [
+        (item.id, item.digest, item.captions, item.labels, sorted(item.columns.items()))
+        for item in unwatched_items(params)
+    ]
+    write_json(paths.DIGEST, {"items": len(contents), "digest": short_digest(contents)})
 
 
-def unwatched_files(params: Params) -> tuple[list[str], list[str]]:
-    """The source's pictures and side files that lie outside it. No picture is opened."""
+def unwatched_items(params: Params) -> list[Item]:
+    """The source's items, with what their side files say, if any picture lies outside it."""
     if params.source.suffix.lower() in FEATURE_SUFFIXES:
-        return [], []
+        return []
     options = params.build(SourceOptions, "ingest")
     try:
         inventory = list_source(params.source, options)
     except InputError:  # A source of features has no pictures, and `ingest` reports any fault.
-        return [], []
+        return []
     watched = f"{params.source.resolve()}{os.sep}"
-
-    def outside(files: list[str]) -> list[str]:
-        return [file for file in files if not os.path.realpath(file).startswith(watched)]
-
-    return outside(inventory.paths), outside(sorted(inventory.side_files))
+    if all(os.path.realpath(path).startswith(watched) for path in inventory.paths):
+        return []
+    facts = facts_of(inventory.paths)  # Reads only the files whose size or time has changed.
+    return inventory.collection(facts).items
 
 
 def bring_from_workspace(key: str, path: Path) -> None:

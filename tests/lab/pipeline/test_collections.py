@@ -81,6 +81,19 @@ def test_a_copy_of_a_picture_stays_on_its_side_of_a_drawn_split(tmp_path, rows):
     assert len({name.split(".")[0] for name in trained}) == 42
 
 
+def test_the_digest_follows_a_picture_outside_the_source(tmp_path, rows):
+    def digest():
+        Runner(tmp_path / "project").run("digest")
+        return (tmp_path / "project/data/ingest/digest.json").read_text()
+
+    write_params(tmp_path / "project", source=str(tmp_path / "pictures/manifest.csv"))
+    before = digest()
+    (tmp_path / "pictures/0.png").touch()
+    assert digest() == before
+    shutil.copyfile(tmp_path / "pictures/1.png", tmp_path / "pictures/0.png")
+    assert digest() != before
+
+
 def test_a_joint_encoder_brings_zero_shot_and_class_names(tmp_path, joint):
     settings = joint | {"class_names": True, "baselines": ["zero_shot"]}
     with pytest.raises(InputError, match="class_names needs one joint model"):
