@@ -16,7 +16,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
+from scipy.optimize import minimize
 
 from benchmarks.networks import Rows, cross_entropy, fit_network
 from benchmarks.pictures import LACKS, SHOWS, UNCLEAR, PictureSet, coco, groceries, pascal
@@ -48,9 +48,6 @@ WITHOUT_REGIONS = 0.3
 """The weight of each collection again, as an index without regions or a video would have it."""
 COMMONEST = 60
 """A query that more pictures show counts as if this many did, or "person" would decide it all."""
-MOST_VARIANCE = 20
-"""More hardly raises the likelihood. Where the learner works alone, as with SIFT, it would let a
-single caption make matches of the pictures that merely resemble its own."""
 NAMES = (
     "rex", "anna", "biscuit", "pepper", "luna", "max", "oliver", "daisy", "ginger", "group b",
     "keep", "project x", "favourites", "shadow", "tiger", "peanut", "bella", "charlie", "nimbus",
@@ -265,22 +262,22 @@ def _collections(task: Task, truth: Array) -> Iterator[tuple[Array, float]]:
     """The rows of several collections to put a query to, each with a weight."""
     showing = random.permutation(np.flatnonzero(truth == SHOWS))
     lacking = random.permutation(np.flatnonzero(truth == LACKS))
-    sizes = [random.integers(5, 30), random.integers(30, 200)]
+    sizes = [random.integers(4, 30), random.integers(30, 200)]
     if len(showing):
         yield np.arange(len(truth)), 1
         for size in sizes:
             count = int(np.exp(random.uniform(0, np.log(size / 2))))
             yield np.concatenate([showing[:count], lacking[: size - count]]), 0.4
     if len(showing) >= 8:
-        yield showing[:25], 0.15
+        yield showing[: random.integers(1, 40)], 0.2
     if task.can_take_out and len(lacking):
         yield lacking, 1
         for size in sizes:
-            yield lacking[:size], 0.3
+            yield lacking[:size], 1  # The fewer the pictures, the more often a thing is absent.
         another = task.queries[random.choice(list(task.queries))]
         all_of_another = lacking[another[lacking] == SHOWS]
-        if len(all_of_another) >= 5:
-            yield all_of_another, 0.15
+        if len(all_of_another):
+            yield all_of_another[: random.integers(1, 40)], 0.7
 
 
 def fit_likeness(lessons: list[Lesson]) -> Network:
@@ -289,11 +286,11 @@ def fit_likeness(lessons: list[Lesson]) -> Network:
     for lesson in lessons:
         features = lesson.likeness_features
         rows.append(Rows(features, lesson.truth, lesson.weights).thinned(features[:, 0], random))
-    return fit_network(rows, units=6, rising=2, penalty=1e-5)
+    return fit_network(rows, units=6, scores=2, penalty=1e-5)
 
 
 def fit_learner(lessons: list[Lesson]) -> None:
-    """Fit `known`, and then the learner's four numbers together with the offset of `known`."""
+    """Fit `known`, and then the learner's two numbers together with the offset of `known`."""
     likenesses = [fitted().alike(lesson.likeness_features) for lesson in lessons]
     features = np.array([[*lesson.trust_features, 1] for lesson in lessons])
 
@@ -306,8 +303,8 @@ def fit_learner(lessons: list[Lesson]) -> None:
         return sum(one.weights @ cross_entropy(found, one.truth) for found, one in pairs)
 
     def settings(logs: Array) -> numbers.Fitted:
-        names = ("variance", "locality", "silent_weight", "unseen_weight")
-        return replace(fitted(), **dict(zip(names, np.exp(logs).tolist(), strict=True)))
+        locality, silent_weight = np.exp(logs).tolist()
+        return replace(fitted(), locality=locality, silent_weight=silent_weight)
 
     def corrected(slopes: Array, chosen: numbers.Fitted) -> list[Array]:
         found = []
@@ -322,14 +319,15 @@ def fit_learner(lessons: list[Lesson]) -> None:
     offset = np.eye(len(slopes))[-1]
     search = minimize(
         lambda x: loss(corrected(slopes + x[0] * offset, settings(x[1:]))),
-        np.array([0.5, *np.log([12, 2, 0.3, 0.1])]),
+        np.array([0.5, *np.log([2, 0.25])]),
         method="COBYQA",
-        bounds=Bounds(ub=[np.inf, np.log(MOST_VARIANCE), np.inf, 0, 0]),
-        options={"maxfev": 30, "initial_tr_radius": 0.5},
+        options={"maxfev": 14, "initial_tr_radius": 0.5},
     )
     slopes += search.x[0] * offset
     nothing = np.zeros(0)
-    known = Network(slopes[:-1], np.zeros((len(slopes) - 1, 0)), nothing, nothing, slopes[-1])
+    limits = np.quantile(features[:, :-1], [0, 1], axis=0)
+    hidden = np.zeros((len(slopes) - 1, 0))
+    known = Network(slopes[:-1], hidden, nothing, nothing, slopes[-1], limits)
     print(f"The learner takes the loss from {loss(starts(slopes)):.0f} to {search.fun:.0f}.")
     save(replace(settings(search.x[1:]), known=known))
 
@@ -357,8 +355,9 @@ def main() -> None:
     ship_vectors(pretrained_encoders()[1])
     fitter = Fitter(data)
     shows, present = fitter.prior_rows()
-    save(replace(fitted(), shows=fit_network(shows, units=10, rising=4, penalty=1e-5)))
-    save(replace(fitted(), present=fit_network(present, units=6, rising=0, penalty=2e-3)))
+    save(replace(fitted(), shows=fit_network(shows, units=10, scores=4, penalty=1e-5)))
+    network = fit_network(present, units=6, scores=8, penalty=2e-3, is_monotone=False)
+    save(replace(fitted(), present=network))
     lessons = list(fitter.lessons())
     save(replace(fitted(), alike=fit_likeness(lessons)))
     fit_learner(lessons)

@@ -11,6 +11,7 @@ from semalign.relevance.numbers import Network
 
 HARDEST = 30
 EASY_SHARE = 0.04
+FAR = 1000
 
 
 class Rows(NamedTuple):
@@ -38,12 +39,14 @@ def cross_entropy(log_odds: Array, targets: Array) -> Array:
     return np.logaddexp(0, log_odds) - targets * log_odds
 
 
-def fit_network(rows: Sequence[Rows], units: int, rising: int, penalty: float) -> Network:
+def fit_network(
+    rows: Sequence[Rows], units: int, scores: int, penalty: float, is_monotone: bool = True
+) -> Network:
     """Fit a network with so many hidden units.
 
     Args:
-        rising: So many of the first features can only raise the log odds. A better score then
-            never ranks lower, even far from the data, as with another encoder.
+        scores: So many of the first features are scores, which have no limits.
+        is_monotone: Whether a better score never ranks lower, even far from the data.
         penalty: On the squared weights into and out of the hidden units.
     """
     features, targets, weights = map(np.concatenate, zip(*rows, strict=True))
@@ -53,11 +56,14 @@ def fit_network(rows: Sequence[Rows], units: int, rising: int, penalty: float) -
     inputs = ((features - mean) / spread).astype(np.float32)
     width = inputs.shape[1]
 
+    limits = np.quantile(features, [0.002, 0.998], axis=0)
+    limits[:, :scores] = [[-FAR], [FAR]]
+
     def unpacked(values: Array) -> Network:
         linear, hidden, biases, output, offset = np.split(
             values, np.cumsum([width, width * units, units, units])
         )
-        return Network(linear, hidden.reshape(width, units), biases, output, offset[0])
+        return Network(linear, hidden.reshape(width, units), biases, output, offset[0], limits)
 
     def loss_and_gradient(values: Array) -> tuple[float, Array]:
         network = unpacked(values.astype(np.float32))
@@ -78,16 +84,17 @@ def fit_network(rows: Sequence[Rows], units: int, rising: int, penalty: float) -
 
     lowest = np.full(width + (width + 2) * units + 1, -np.inf)
     bounded = unpacked(lowest)
-    bounded.linear[:rising] = 0.01
-    bounded.hidden[:rising] = 0
+    if is_monotone:
+        bounded.linear[:scores] = 0.1
+        bounded.hidden[:scores] = 0
     bounded.output[:] = 0
     start = np.random.default_rng(0).normal(0, 0.3, len(lowest))
     start = np.where(lowest >= 0, np.abs(start), start)
-    options = {"maxiter": 500}
+    options = {"maxiter": 350}
     found = minimize(loss_and_gradient, start, jac=True, bounds=Bounds(lowest), options=options)
     best = unpacked(found.x)
     # Fold the standardisation of the features into the weights.
     linear = best.linear / spread
     hidden = best.hidden / spread[:, None]
     biases = best.biases - mean @ hidden
-    return Network(linear, hidden, biases, best.output, best.offset - mean @ linear)
+    return Network(linear, hidden, biases, best.output, best.offset - mean @ linear, limits)

@@ -10,7 +10,7 @@ from sklearn.gaussian_process.kernels import RBF
 
 from semalign.core.arrays import unit_rows
 from semalign.relevance.learner import Observations, kernel, most_probable
-from semalign.relevance.numbers import fitted
+from semalign.relevance.numbers import VARIANCE, fitted
 from semalign.relevance.pictures import Background
 
 
@@ -24,7 +24,7 @@ def test_about_even_odds_it_is_scikit_learns_classifier(points):
     covariance = kernel(points @ points.T, fitted())
     observed = Observations(None, np.zeros(40), targets, np.ones(40))
     # Between unit vectors, |x - y|² / 2 is 1 - cos(x, y).
-    same_kernel = fitted().variance * RBF(fitted().locality ** -0.5)
+    same_kernel = VARIANCE * RBF(fitted().locality ** -0.5)
     oracle = GaussianProcessClassifier(same_kernel, optimizer=None).fit(points, targets)
     mode = np.log(oracle.base_estimator_.pi_ / (1 - oracle.base_estimator_.pi_))
     assert covariance @ most_probable(covariance, observed) == pytest.approx(mode, abs=0.02)

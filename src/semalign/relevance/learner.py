@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semalign.core.arrays import Array, sigmoid
-from semalign.relevance.numbers import Fitted
+from semalign.relevance.numbers import REJECTION_WEIGHT, UNSEEN_WEIGHT, VARIANCE, Fitted
 
 YES, NO, SILENT, UNSEEN, NOT_OBSERVED = range(5)
 """What is known of a picture: it holds the words or was liked; it was rejected; it has captions or
@@ -45,13 +45,13 @@ def observe(log_odds: Array, answers: Array, numbers: Fitted) -> Observations:
     positions = np.concatenate([order[answers[order] == k][: MOST_OBSERVED.get(k)] for k in kinds])
     answers = answers[positions]
     targets = np.where(answers == UNSEEN, sigmoid(log_odds[positions]), answers == YES)
-    weights = np.array([1, 1, numbers.silent_weight, numbers.unseen_weight])[answers]
+    weights = np.array([1, REJECTION_WEIGHT, numbers.silent_weight, UNSEEN_WEIGHT])[answers]
     return Observations(positions, log_odds[positions], targets, weights)
 
 
 def kernel(cosines: Array, numbers: Fitted) -> Array:
     """The covariance of the corrections at two pictures."""
-    return numbers.variance * np.exp(numbers.locality * (cosines - 1))
+    return VARIANCE * np.exp(numbers.locality * (cosines - 1))
 
 
 def most_probable(covariance: Array, observed: Observations) -> Array:

@@ -14,7 +14,7 @@ import numpy as np
 from semalign.core.arrays import Array, dense, sigmoid
 from semalign.relevance.learner import kernel, most_probable, observe
 from semalign.relevance.likeness import Likeness
-from semalign.relevance.numbers import BASE_LOG_ODDS, STRAY_SHARE, SUREST_BEFORE_MARKS, fitted
+from semalign.relevance.numbers import BASE_LOG_ODDS, STRAY_SHARE, fitted
 from semalign.relevance.pictures import Background, Pictures
 from semalign.relevance.prior import Prior, Scores
 
@@ -27,6 +27,7 @@ class Relevance:
         prior: None without words, or without a joint encoder.
         likeness: None without holders, or without a joint encoder.
         trust: The prior's weight against it, from 0 to 1.
+        surest: A cap on the log odds by those two, so that marks can reorder sure pictures.
         pull: The slopes of a linear term that is zero at the collection's centre.
         points, coefficients: The observed pictures, and the learner's fit to them.
     """
@@ -35,6 +36,7 @@ class Relevance:
     prior: Prior | None = None
     likeness: Likeness | None = None
     trust: float = 1
+    surest: float = np.inf
     pull: Array | None = None
     points: Array | None = None
     coefficients: Array | None = None
@@ -62,9 +64,8 @@ class Relevance:
             log_odds = self.prior.log_odds(scores or self.prior.scores(pictures))
         if self.likeness:
             log_odds = self.trust * log_odds + (1 - self.trust) * self.likeness.log_odds(vectors)
+        log_odds = np.minimum(log_odds, self.surest)
         if self.pull is not None:
-            # Marks must be able to reorder pictures that the prior is already sure of.
-            log_odds = np.minimum(log_odds, SUREST_BEFORE_MARKS)
             log_odds += vectors @ self.pull - self.background.centre @ self.pull
         if self.points is not None:
             covariance = kernel(self.background.cosines(vectors, self.points), fitted())

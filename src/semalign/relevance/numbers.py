@@ -25,8 +25,8 @@ NAME_FLOOR = 0.45
 """The same for the names of files and folders, which must stay below every likely picture."""
 PARTIAL_LIFT = 3.0
 """Log odds for holding some of the words, times their share. The picture must show the rest."""
-BASE_LOG_ODDS = -4.0
-"""Of an item about which nothing is known: a typical word fits one picture in fifty."""
+BASE_LOG_ODDS = -5.0
+"""Of an item about which nothing is known: so low that one example makes no other likely."""
 MOMENT_PENALTY = 0.5
 """A video's odds are its best moment's, over this power of the number of moments. Independent
 moments would call for 1, and identical ones for 0."""
@@ -37,9 +37,17 @@ PARAPHRASE_SHARPNESS = 3.0
 MARK_PULL = 0.25
 """Log odds for a standard deviation of likeness to the liked items. The learner alone would make
 nothing of a liked picture that it was already sure of."""
+VARIANCE = 12.0
+"""Of the learner's kernel. The likelihood cares only for its product with the weights. With this,
+a single example brings its own picture from `BASE_LOG_ODDS` to about even odds."""
+UNSEEN_WEIGHT = 0.05
+"""What a picture with no caption or label counts for, in staying as it was. Some weight keeps a
+name from lifting everything; more would undo what captions teach."""
+REJECTION_WEIGHT = 5.0
+"""Against a holder's 1. A user's "no" is firm, and must sink even a picture that seemed sure."""
 SUREST_BEFORE_MARKS = 4.0
 """Log odds beyond this all read as 98%, so among such pictures the marks alone set the order."""
-TEXT_PULL = 1.3
+TEXT_PULL = 1.7
 """The same for a caption's likeness to the query, so that one three deviations out is likely."""
 RIVAL_CORRELATIONS = 0.2, 0.5
 """Two labels go from independent to exclusive as the size of the correlation of their log odds
@@ -55,16 +63,21 @@ WORTH_ASKING = 0.3
 
 @dataclass(frozen=True)
 class Network:
-    """Log odds from a few features x: `x · linear + tanh(x hidden + biases) · output + offset`."""
+    """Log odds from a few features x: `x · linear + tanh(x hidden + biases) · output + offset`.
+
+    A feature outside `limits`, the range that it was fitted on, is taken as the nearest inside.
+    """
 
     linear: Array
     hidden: Array
     biases: Array
     output: Array
     offset: Array
+    limits: Array
 
     def __call__(self, features: Array) -> Array:
         """The log odds for a vector of features, or for each row of a matrix."""
+        features = np.clip(features, *self.limits)
         units = np.tanh(features @ self.hidden + self.biases)
         return features @ self.linear + units @ self.output + self.offset
 
@@ -78,19 +91,16 @@ class Fitted:
         present: That some picture does.
         alike: That a picture belongs with those that hold the words.
         known: That the encoder understands the words as the user means them.
-        variance, locality: Of the learner's kernel.
+        locality: Of the learner's kernel.
         silent_weight: What a caption or label without the words counts for, as a "no".
-        unseen_weight: What a picture with neither counts for, in staying as it was.
     """
 
     shows: Network
     present: Network
     alike: Network
     known: Network
-    variance: float
     locality: float
     silent_weight: float
-    unseen_weight: float
 
 
 @cache

@@ -12,7 +12,7 @@ from semalign.core.ranking import top_k
 from semalign.index.index import Index
 from semalign.index.vectors import SHORTLIST
 from semalign.relevance.model import Relevance
-from semalign.relevance.numbers import MARK_PULL, NAME_FLOOR
+from semalign.relevance.numbers import MARK_PULL, NAME_FLOOR, SUREST_BEFORE_MARKS
 from semalign.relevance.pictures import Pictures
 from semalign.relevance.stopping import is_better_empty, match_threshold
 from semalign.search.fulltext import COLUMN, EVIDENCE, NOWHERE, TextMatch
@@ -68,7 +68,7 @@ class MatchRanker:
         search = self._search(_Question.of(query))
         estimate = search.ranking(query.allowed, 1).matches or 0
         ranking = search.ranking(query.allowed, 2 * estimate + 1, SHORTLIST_FACTOR * estimate)
-        count = np.count_nonzero(ranking.scores > search.threshold)
+        count = int(np.count_nonzero(ranking.scores > search.threshold))
         return replace(ranking.take(slice(count)), matches=count)
 
     def _start(self, question: "_Question") -> "_Search":
@@ -109,7 +109,7 @@ def _marked(words: Words, query: EncodedQuery) -> Relevance:
         liked = query.liked_texts
         crossed = [query.liked, query.unliked]
 
-    relevance = words.expected
+    relevance = replace(words.expected, surest=SUREST_BEFORE_MARKS)
     # An example of the other modality has no place among the items, but it has a direction.
     for examples, slope in zip(crossed, (MARK_PULL, -MARK_PULL), strict=True):
         if len(examples) and examples.shares_space_with(judge.vectors.shape):
@@ -169,16 +169,18 @@ class _Search:
     @cached_property
     def threshold(self) -> float:
         """The probability that a match exceeds. A text can make one where no picture does."""
-        if self._is_by_text_alone:
-            return NAME_FLOOR / 2
         if not is_better_empty(self._line, self._relevance.presence()):
             return self._line
         return NAME_FLOOR if self._words.text.complete.any() else 1
 
     @cached_property
     def _line(self) -> float:
-        """Where the best list ends, of those that are not empty."""
-        return match_threshold(*self._with_the_rest(self._unfiltered, self._judge.vectors.present))
+        """Where the best list ends, of those that are not empty.
+
+        Without a prior, low probabilities mean too little to be worth a place in the list.
+        """
+        line = match_threshold(*self._with_the_rest(self._unfiltered, self._judge.vectors.present))
+        return line if self._judge.reads_words else max(line, NAME_FLOOR)
 
     @cached_property
     def _is_by_text_alone(self) -> bool:
@@ -231,8 +233,7 @@ class _Search:
     def _lacks(self, rows: Array, pictures: Pictures) -> Array:
         """The probability that each row lacks these words; next to none if they would list it."""
         shows = self._words.verdicts(self._relevance, rows, pictures).probabilities
-        line = self.threshold if self._is_by_text_alone else self._line
-        return (1 - shows) * np.where(shows > line, RULED_OUT, 1)
+        return (1 - shows) * np.where(shows > self._line, RULED_OUT, 1)
 
     @cached_property
     def _sample(self) -> Verdicts:
