@@ -198,7 +198,7 @@ def _answer(
     return {
         "results": [card | {"liked": card["id"] in query.like} for card in found],
         "total": answer.total,
-        "matches": answer.matches,
+        "matches": None if answer.matches is None else int(answer.matches),
         "concepts": answer.concepts,
         "browses": _browses(catalogue, query),
         "typed_filters": [
