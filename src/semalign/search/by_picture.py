@@ -6,13 +6,14 @@ from semalign.core.arrays import Array, unit_rows
 from semalign.core.features import Features
 from semalign.core.ranking import top_k
 from semalign.index.index import Index
-from semalign.index.vectors import SHORTLIST
 from semalign.search.duplicates import copies
 from semalign.search.query import Example
 from semalign.search.ranker import Ranking
 from semalign.search.trained import trained_model
 
 CANDIDATE_COPIES = 100
+SPARE_CANDIDATES = 200
+"""Of a large collection, so many more vectors are scored exactly than there are results."""
 
 
 def rank_by_picture(index: Index, picture: Example, allowed: Array, k: int) -> Ranking:
@@ -22,7 +23,7 @@ def rank_by_picture(index: Index, picture: Example, allowed: Array, k: int) -> R
     sharing a class is added to their cosine.
     """
     direction = _unit_vectors(picture.features)[0]
-    rows = index.images.shortlist(direction, max(SHORTLIST, k), allowed)
+    rows = index.images.shortlist(direction, k + SPARE_CANDIDATES, allowed)
     semantic = _unit_vectors(index.images.features(rows)) @ direction
     if picture.features.space:
         # Only a pretrained vector is sure to stay near when its picture is shrunk.

@@ -34,7 +34,7 @@ SCORES = DATA / "scores"
 WORDS = DATA / "words.json"
 
 MODEL = DATA / "model"
-METHODS = MODEL / "methods"
+METHODS_FOLDER = MODEL / "methods"
 INDEX = DATA / "index"
 
 SUMMARY = Path("metrics/summary.json")
@@ -76,7 +76,7 @@ def classifier(modality: str) -> Path:
 
 def method(name: str) -> Path:
     """A fitted method."""
-    return METHODS / f"{name}.npz"
+    return METHODS_FOLDER / f"{name}.npz"
 
 
 def embeddings(name: str) -> Path:
