@@ -11,7 +11,7 @@ from semalign.sources.options import SourceOptions
 
 def main(params: Params) -> None:
     """Complete the model with model.json, which lists its parts and their digests."""
-    remove_dropped(paths.METHODS, params.fitted_methods)
+    remove_dropped(paths.METHODS_FOLDER, params.fitted_methods)
     classes = read_matrices(paths.TRAINING, "classes")["classes"].tolist()
     methods = [name for name in params.fitted_methods if is_fitted(paths.method(name))]
     options = params.build(SourceOptions, "ingest").get_params()

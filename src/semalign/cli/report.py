@@ -108,7 +108,7 @@ def _run_studies(names: list[str], params: "Params", run: str) -> "list[Study]":
         results.read_classes(),
         params.build(Protocol, "evaluate"),
         params.method,
-        [load_method(paths.METHODS, name) for name in built_in],
+        [load_method(paths.METHODS_FOLDER, name) for name in built_in],
         results.read_results(name for name in params.methods if name not in built_in),
     )
     studies = [STUDIES[name][0](context) for name in progress(names, "studies")]

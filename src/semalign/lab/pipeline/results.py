@@ -90,7 +90,7 @@ def evaluate_method(name: str, method: Method, protocol: Protocol) -> None:
 def evaluate_stored(name: str, params: Params) -> None:
     """Score a method as the project's model holds it, which is how search uses it."""
     is_stored = is_fitted(paths.method(name))
-    method = load_method(paths.METHODS, name) if is_stored else params.method(name)
+    method = load_method(paths.METHODS_FOLDER, name) if is_stored else params.method(name)
     evaluate_method(name, method, params.build(Protocol, "evaluate"))
 
 
