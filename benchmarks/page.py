@@ -25,8 +25,8 @@ SIZE = 100_000
 PAGE = 60
 CITIES = 200
 THINGS = ("dog", "bus", "boat", "cat", "train", "horse", "sofa", "bicycle", "bird", "sheep")
-QUERIES = [form.format(thing) for form in ("{}", "black {}", "two {}s") for thing in THINGS]
-AS_THE_PAGE_ASKS = {"sort": "auto", "keep_liked": True}
+QUERIES = [form.format(thing) for form in ("{}", "black {}") for thing in THINGS]
+AS_THE_PAGE_ASKS: dict[str, Any] = {"sort": "auto", "keep_liked": True}
 
 
 class Timer:

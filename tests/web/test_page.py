@@ -127,7 +127,7 @@ def test_a_result_says_why_it_matched(visit, session, client, audit):
     results = get(client, "results", text="green", k=20)["results"]
     captioned = next(one for one in results if one["text"])
     seen = next(one for one in results if one["reason"] == "picture")
-    outlined = next(one for one in results if one["box"][1] > 0)
+    outlined = next(one for one in results if one["box"] and one["box"][1] > 0)
     expect(tile(page, captioned["id"])).to_contain_text(re.compile(r"\d%Caption"))
     expect(tile(page, captioned["id"]).locator("mark")).to_have_text("green")
     expect(tile(page, seen["id"]).locator(".why")).to_have_text("Picture")
