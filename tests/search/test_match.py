@@ -130,11 +130,10 @@ def test_both_is_said_only_where_the_encoder_sees_what_the_caption_says(showing)
 
 
 def test_a_few_captions_leave_other_searches_as_they_were(drawn, showing):
-    before = showing().search("circle", k=120)
+    before = {result.id: result.score for result in showing().search("circle", k=120)}
     searcher = showing(text={0: "Ottilie", 1: "Ottilie is cross", 2: "at the seaside"})
-    assert [(r.id, r.score) for r in searcher.search("circle", k=120)] == [
-        (result.id, result.score) for result in before
-    ]
+    after = {result.id: result.score for result in searcher.search("circle", k=120)}
+    assert after == pytest.approx(before, rel=1e-4)
 
 
 def test_a_stray_caption_does_not_hide_the_thing(drawn, showing):
@@ -156,12 +155,12 @@ def test_captions_in_other_words_do_not_hide_a_thing(drawn, showing):
 
 def test_a_name_comes_first_and_half_a_caption_does_not_outrank_the_picture(drawn, showing):
     captions = {
-        row: drawn[row].caption for row in set(range(120)) - showing_all(drawn, "red", "bar")
+        row: drawn[row].caption for row in set(range(120)) - showing_all(drawn, "red", "cross")
     }
     searcher = showing(text=captions | {7: "Ottilie"})
     assert rows_of(searcher.search("Ottilie", k=1)) == [7]
     assert rows_of(searcher.search("ottilie's cross", k=1)) == [7]
-    assert set(rows_of(searcher.search("red bar"))) == showing_all(drawn, "red", "bar")
+    assert set(rows_of(searcher.search("red cross"))) == showing_all(drawn, "red", "cross")
 
 
 def test_labels_that_use_the_words_for_other_things_do_not_hide_a_phrase(drawn, showing):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semalign.core.arrays import Array, sigmoid
-from semalign.relevance.numbers import REJECTION_WEIGHT, UNSEEN_WEIGHT, VARIANCE, Fitted
+from semalign.relevance.numbers import FIRM_WEIGHT, UNSEEN_WEIGHT, VARIANCE, Fitted
 
 YES, NO, SILENT, UNSEEN, NOT_OBSERVED = range(5)
 """What is known of a picture: it holds the words or was liked; it was rejected; it has captions or
@@ -34,18 +34,24 @@ class Observations(NamedTuple):
     weights: Array
 
 
-def observe(log_odds: Array, answers: Array, numbers: Fitted) -> Observations:
+def observe(
+    log_odds: Array, answers: Array, numbers: Fitted, is_firm: bool = False
+) -> Observations:
     """Turn what is known of each picture into a target and a weight.
 
     A picture of which nothing is known has its own probability as its target. Without such
     anchors, a few examples would lift the whole collection.
+
+    Args:
+        is_firm: Whether the words are a label, and not words that a caption happens to hold.
     """
     order = np.argsort(-log_odds)
     kinds = (YES, NO, SILENT, UNSEEN)
     positions = np.concatenate([order[answers[order] == k][: MOST_OBSERVED.get(k)] for k in kinds])
     answers = answers[positions]
     targets = np.where(answers == UNSEEN, sigmoid(log_odds[positions]), answers == YES)
-    weights = np.array([1, REJECTION_WEIGHT, numbers.silent_weight, UNSEEN_WEIGHT])[answers]
+    said = FIRM_WEIGHT if is_firm else 1
+    weights = np.array([said, FIRM_WEIGHT, said * numbers.silent_weight, UNSEEN_WEIGHT])[answers]
     return Observations(positions, log_odds[positions], targets, weights)
 
 

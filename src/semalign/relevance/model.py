@@ -92,10 +92,10 @@ class Relevance:
         pull = (slope / spread * direction).astype(np.float32)
         return replace(self, pull=pull if self.pull is None else self.pull + pull)
 
-    def corrected(self, groups: list[Pictures], answers: Array) -> Self:
+    def corrected(self, groups: list[Pictures], answers: Array, is_firm: bool) -> Self:
         """Learn from groups of pictures, given one of the learner's answers for each picture."""
         log_odds = np.concatenate([self.log_odds(pictures) for pictures in groups])
-        observed = observe(log_odds, answers, fitted())
+        observed = observe(log_odds, answers, fitted(), is_firm)
         vectors = np.vstack([dense(pictures.vectors) for pictures in groups])
         points = self.background.points(vectors[observed.positions])
         covariance = kernel(points.astype(float) @ points.T, fitted())

@@ -25,7 +25,7 @@ NAME_FLOOR = 0.45
 """The same for the names of files and folders, which must stay below every likely picture."""
 PARTIAL_LIFT = 3.0
 """Log odds for holding some of the words, times their share. The picture must show the rest."""
-BASE_LOG_ODDS = -5.0
+BASE_LOG_ODDS = -7.0
 """Of an item about which nothing is known: so low that one example makes no other likely."""
 MOMENT_PENALTY = 0.5
 """A video's odds are its best moment's, over this power of the number of moments. Independent
@@ -39,15 +39,16 @@ MARK_PULL = 0.25
 nothing of a liked picture that it was already sure of."""
 VARIANCE = 12.0
 """Of the learner's kernel. The likelihood cares only for its product with the weights. With this,
-a single example brings its own picture from `BASE_LOG_ODDS` to about even odds."""
+a single example brings its own picture from `BASE_LOG_ODDS` to nearly even odds."""
 UNSEEN_WEIGHT = 0.05
 """What a picture with no caption or label counts for, in staying as it was. Some weight keeps a
 name from lifting everything; more would undo what captions teach."""
-REJECTION_WEIGHT = 5.0
-"""Against a holder's 1. A user's "no" is firm, and must sink even a picture that seemed sure."""
+FIRM_WEIGHT = 5.0
+"""What a rejection or a label counts for, against a caption. They are given on purpose, and must
+overrule even a prior that is sure."""
 SUREST_BEFORE_MARKS = 4.0
 """Log odds beyond this all read as 98%, so among such pictures the marks alone set the order."""
-TEXT_PULL = 1.7
+TEXT_PULL = 2.3
 """The same for a caption's likeness to the query, so that one three deviations out is likely."""
 RIVAL_CORRELATIONS = 0.2, 0.5
 """Two labels go from independent to exclusive as the size of the correlation of their log odds
@@ -55,8 +56,9 @@ goes through this range. Kinds of apple lie above it, and a dog and a sofa below
 CLUSTER_PULL = 15.0
 """Between rival labels, log odds for the cosine with each one's likely pictures. Suggestions for
 the groceries' training pictures improve up to here."""
-NONE_BELOW = 0.1
-"""A picture gets no suggested label if none is this likely."""
+NONE_BELOW = 0.05
+"""A picture gets no suggested label if none is this likely. Among like products, the best guess
+is often right well below even odds."""
 WORTH_ASKING = 0.3
 """Review asks about a picture from this probability on, since a "no" costs only a key press."""
 

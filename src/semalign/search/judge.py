@@ -106,12 +106,14 @@ class Judge:
         described: Array,
         rejected: Array = NO_ROWS,
         liked: Pictures | None = None,
+        is_firm: bool = False,
     ) -> Relevance:
         """Correct a model by what is known. With no example for or against, it stays as it is.
 
         Args:
             holders, described, rejected: The rows whose texts hold the words, all those whose
                 texts might have, and those that a user has said no to.
+            is_firm: Whether the words are a label.
         """
         if not (len(holders) or len(rejected) or liked):
             return relevance
@@ -127,7 +129,7 @@ class Judge:
         if liked:
             groups.append(liked)
             given.append(np.full(len(liked), YES))
-        return relevance.corrected(groups, np.concatenate(given))
+        return relevance.corrected(groups, np.concatenate(given), is_firm)
 
     @cached_property
     def _more_described(self) -> tuple[Array, Pictures]:

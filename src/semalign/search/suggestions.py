@@ -71,7 +71,7 @@ class Labels:
         holders = self.holders.get(label, NO_ROWS)
         rejected = np.setdiff1d(self.rejected.get(label, NO_ROWS), holders)
         expected = self.judge.expecting(as_words(label), holders)
-        return self.judge.taught(expected, holders, self.labelled, rejected)
+        return self.judge.taught(expected, holders, self.labelled, rejected, is_firm=True)
 
 
 def checked_classes(names: Sequence[str]) -> list[str]:
