@@ -102,7 +102,7 @@ class TextMatch:
 
     def described(self) -> Array:
         """For each row, how many of the words its captions and labels hold."""
-        return sum((levels == DESCRIBED for levels in self._levels), np.uint8(0))
+        return np.sum([levels == DESCRIBED for levels in self._levels], axis=0, dtype=np.uint8)
 
     @cached_property
     def closeness(self) -> dict[int, float]:
@@ -186,7 +186,7 @@ def _narrows(word: Word, levels: Array) -> bool:
     if not re.search(r"\d{3}", word[0]) or levels.max(initial=NOWHERE) == DESCRIBED:
         return False
     # A lone 747.jpg has nothing to do with "Boeing 747".
-    return np.count_nonzero((levels == NAME) | (levels == COLUMN)) > 2
+    return int(np.count_nonzero((levels == NAME) | (levels == COLUMN))) > 2
 
 
 def _titles(item: Item) -> list[list[str]]:

@@ -76,7 +76,8 @@ class Judge:
         """Pictures of which only the whole vectors are known."""
         rivals = np.zeros(vectors.shape[0])
         if self.reads_words:
-            rivals = (vectors @ self.index.encoders.rival_directions.T).max(axis=1)
+            directions = self.background.vocabulary - self.background.mean_word
+            rivals = (vectors @ directions.T).max(axis=1)
         return Pictures(vectors, Parts.none(len(rivals)), rivals, np.zeros(0))
 
     def shortlist(self, direction: Array, k: int, allowed: Array | None = None) -> Array:

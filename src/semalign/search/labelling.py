@@ -38,7 +38,8 @@ def indexed(source: Path, model: Path | None, settings: dict[str, Any]) -> Itera
     if model:
         with TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
             folder = Path(temporary, "index")
-            update_index(source.absolute(), folder, model, **settings | {"read_text": False})
+            settings = settings | {"read_text": False}
+            update_index(source.absolute(), folder, model, **settings)
             yield Index.open(folder)
         return
     folder = index_folder(source)

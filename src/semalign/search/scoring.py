@@ -72,7 +72,7 @@ def caption_queries(
     split = [list(map(terms, texts)) for texts in captions]
     held = [set().union(*picture) for picture in split]
     least = int(np.clip(0.015 * sum(map(bool, held)), 3, 15))
-    queries = {}
+    queries: dict[str, Array] = {}
     for candidates, limit in zip(_common_phrases(split, held, least), limits, strict=True):
         usable = []
         for phrase in candidates:
