@@ -211,7 +211,8 @@ def test_a_shortlist_gives_the_results_of_an_exact_search(drawn, showing, monkey
     for module in (vectors, judge):
         monkeypatch.setattr(module, "EXACT_ROWS", 10)
     for module in (judge, match):
-        monkeypatch.setattr(module, "SHORTLIST", 40)
+        monkeypatch.setattr(module, "CONTENDERS", 40)
+    monkeypatch.setattr(match, "SHORTLIST", 40)
     searcher = Searcher(searcher.index.sources[0].folder)
     short = searcher.find(Query(query), 5)
     assert rows_of(short.results) == rows_of(exact.results)

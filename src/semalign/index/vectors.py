@@ -82,6 +82,10 @@ class VectorIndex:
         allowed = self.present if allowed is None else allowed & self.present
         if np.count_nonzero(allowed) <= max(k, EXACT_ROWS):
             return np.flatnonzero(allowed)
+        return self.furthest(direction, k, allowed)
+
+    def furthest(self, direction: Array, k: int, allowed: Array) -> Array:
+        """The sorted `k` of the allowed rows that seem to lie furthest in a direction."""
         direction = direction.astype(np.float32)
         allowed = np.append(allowed, False)  # For the row -1 of a slot that is out of use.
 

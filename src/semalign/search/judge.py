@@ -10,7 +10,7 @@ from semalign.core.features import Modality
 from semalign.core.parts import Parts
 from semalign.core.ranking import top_k
 from semalign.index.index import Index
-from semalign.index.vectors import EXACT_ROWS, SHORTLIST
+from semalign.index.vectors import EXACT_ROWS
 from semalign.index.vocabulary import vocabulary_vectors, word_vectors
 from semalign.relevance.learner import NO, NOT_OBSERVED, SILENT, UNSEEN, YES
 from semalign.relevance.model import Relevance
@@ -84,8 +84,10 @@ class Judge:
         """The rows that are worth scoring: all in a small collection, or else the best `k`."""
         if allowed is None:
             return self._best_of_all(direction.astype(np.float32).tobytes(), k)
-        rows = self.vectors.shortlist(direction, k, allowed)
-        return rows if len(self.rows) <= EXACT_ROWS else self._furthest(direction, k, rows)
+        allowed = allowed & self.vectors.present
+        if len(self.rows) <= EXACT_ROWS or np.count_nonzero(allowed) <= k:
+            return np.flatnonzero(allowed)
+        return self.vectors.furthest(direction, k, allowed)
 
     def read_ahead(self, texts: Sequence[str]) -> Array:
         """Encode many queries at once, which is quicker than one by one, and give their vectors."""
@@ -154,14 +156,12 @@ class Judge:
         if words is None:
             [words] = word_vectors(self.index.encoders.needed("text"), [text])
         direction = self.background.direction(words)
-        contenders = self._furthest(direction, CONTENDERS, self.shortlist(direction, SHORTLIST))
+        contenders = self.shortlist(direction, CONTENDERS)
+        if len(contenders) > CONTENDERS:
+            scores = self.vectors.features(contenders).values @ direction
+            contenders = np.sort(contenders[top_k(scores, CONTENDERS)])
         return Prior(words, self.background, self.pictures(contenders))
 
     def _scan_all(self, direction: bytes, k: int) -> Array:
         """The direction comes as bytes, which a cache can take as its key."""
-        return self.vectors.shortlist(np.frombuffer(direction, np.float32), k)
-
-    def _furthest(self, direction: Array, k: int, rows: Array) -> Array:
-        if len(rows) <= k:
-            return rows
-        return np.sort(rows[top_k(self.vectors.features(rows).euclidean() @ direction, k)])
+        return self.shortlist(np.frombuffer(direction, np.float32), k, self.vectors.present)

@@ -14,6 +14,7 @@ from semalign.index.vectors import SHORTLIST
 from semalign.relevance.model import Relevance
 from semalign.relevance.numbers import MARK_PULL, NAME_FLOOR, SUREST_BEFORE_MARKS
 from semalign.relevance.pictures import Pictures
+from semalign.relevance.prior import CONTENDERS
 from semalign.relevance.stopping import is_better_empty, match_threshold
 from semalign.search.fulltext import COLUMN, EVIDENCE, NOWHERE, TextMatch
 from semalign.search.judge import Judge, is_calibrated
@@ -23,7 +24,9 @@ from semalign.search.words import RULED_OUT, Verdicts, Words
 
 BLOCK = 1024
 SHORTLIST_FACTOR = 4
-"""Of a large collection, so many items are scored for each result, and `SHORTLIST` at least."""
+"""Of a large collection, so many items are scored for each result."""
+FEW_RESULTS = 10
+"""More get a shortlist of `SHORTLIST` at least, so that the first pages come from the same one."""
 SEARCHES_KEPT = 16
 """Each page, filter and export of a search asks again."""
 
@@ -66,8 +69,9 @@ class MatchRanker:
     def matching(self, query: EncodedQuery) -> Ranking:
         """All the likely matches."""
         search = self._search(_Question.of(query))
-        estimate = search.ranking(query.allowed, 1).matches or 0
-        ranking = search.ranking(query.allowed, 2 * estimate + 1, SHORTLIST_FACTOR * estimate)
+        estimate = search.ranking(query.allowed, FEW_RESULTS + 1).matches or 0
+        size = max(SHORTLIST_FACTOR * estimate, SHORTLIST)
+        ranking = search.ranking(query.allowed, max(2 * estimate, SHORTLIST), size)
         count = int(np.count_nonzero(ranking.scores > search.threshold))
         return replace(ranking.take(slice(count)), matches=count)
 
@@ -136,7 +140,7 @@ class _Search:
         self._relevance = relevance
         self._avoided = avoided
         self._judge = words.judge
-        self._unfiltered = self._judged(self._candidates(SHORTLIST))
+        self._unfiltered = self._judged(self._candidates(CONTENDERS))
         self._kept = self._unfiltered
 
     def ranking(self, allowed: Array, k: int, shortlist: int | None = None) -> Ranking:
@@ -144,7 +148,8 @@ class _Search:
         text = self._words.text
         if self._is_by_text_alone:
             allowed = allowed & text.any_word
-        size = max(SHORTLIST, shortlist or SHORTLIST_FACTOR * k)
+        least = CONTENDERS if k <= FEW_RESULTS else SHORTLIST
+        size = max(least, shortlist or SHORTLIST_FACTOR * k)
         rows = self._unfiltered.rows[allowed[self._unfiltered.rows]]
         is_filtered = np.count_nonzero(allowed) < len(self._judge.rows)
         if len(rows) < np.count_nonzero(allowed):
