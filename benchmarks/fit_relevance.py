@@ -9,21 +9,28 @@ unsaid, their silence counts for a fraction of a "no". This also writes the ship
 import argparse
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from dataclasses import asdict, replace
 from pathlib import Path
-from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
+from benchmarks.fit_tasks import (
+    Task,
+    caption_words,
+    collections,
+    kinds,
+    nonsense,
+    random,
+    sentences,
+    translated,
+)
 from benchmarks.networks import Rows, cross_entropy, fit_network
-from benchmarks.pictures import LACKS, SHOWS, UNCLEAR, PictureSet, coco, groceries, pascal
+from benchmarks.pictures import LACKS, SHOWS, PictureSet, coco, groceries, pascal
 from semalign.core.arrays import Array, sigmoid
 from semalign.core.parts import Parts
 from semalign.encoders.pretrained import pretrained_encoders
-from semalign.index.terms import terms, words
 from semalign.index.vector_table import score_rivals
 from semalign.index.vocabulary import (
     rival_directions,
@@ -38,62 +45,15 @@ from semalign.relevance.model import trust_features
 from semalign.relevance.numbers import Network, fitted
 from semalign.relevance.pictures import Background, Pictures
 from semalign.relevance.prior import CONTENDERS, Prior
-from semalign.search.scoring import caption_queries
 
-UNSAID = 0.3
-"""The weight of a "no" that only rests on the silence of a picture's captions."""
 PRESENT_ODDS = 4
 """People search more often for what they have than for what they lack."""
 WITHOUT_REGIONS = 0.3
 """The weight of each collection again, as an index without regions or a video would have it."""
-COMMONEST = 60
-"""A query that more pictures show counts as if this many did, or "person" would decide it all."""
 NAMES = (
     "rex", "anna", "biscuit", "pepper", "luna", "max", "oliver", "daisy", "ginger", "group b",
     "keep", "project x", "favourites", "shadow", "tiger", "peanut", "bella", "charlie", "nimbus",
 )  # fmt: skip
-KINDS_OF_PRODUCT = ("milk", "juice", "yoghurt", "bell pepper", "tomato", "potato", "orange juice")
-TRANSLATIONS = {
-    "aeroplane": ("Flugzeug", "un avion", "飞机", "самолёт"),
-    "bird": ("ein Vogel", "pájaro", "鳥", "птица"),
-    "boat": ("Boot", "barco", "船", "bateau"),
-    "car": ("Auto", "voiture", "汽车", "машина"),
-    "chair": ("Stuhl", "silla", "椅子", "sedia"),
-    "cow": ("eine Kuh", "vaca", "奶牛", "корова"),
-    "motorbike": ("Motorrad", "una moto", "オートバイ", "мотоцикл"),
-    "sheep": ("Schafe", "oveja", "羊", "mouton"),
-    "sofa": ("canapé", "divano", "沙发", "диван"),
-    "train": ("ein Zug", "tren", "火车", "поезд"),
-}
-
-random = np.random.default_rng(0)
-
-
-@dataclass(frozen=True, eq=False)
-class Task:
-    """Queries on some fitting pictures, each with its truth, and their share of the likelihood."""
-
-    source: PictureSet
-    pictures: Pictures
-    queries: dict[str, Array]
-    weight: float
-    no_weight: float = 1
-    can_take_out: bool = True
-
-    def weights(self, truth: Array) -> Array:
-        """Of each picture, in one query's likelihood."""
-        cap = min(1, COMMONEST / max(np.sum(truth == SHOWS), 1))
-        return cap * np.select([truth == SHOWS, truth == LACKS], [1, self.no_weight])
-
-    @cached_property
-    def caption_terms(self) -> list[set[str]]:
-        """Of each picture."""
-        return [set(terms(" ".join(captions))) for captions in self.source.captions]
-
-    def share_held(self, text: str) -> Array:
-        """The share of a text's words that each picture's captions hold."""
-        held = [[not found.isdisjoint(w) for w in words(text)] for found in self.caption_terms]
-        return np.mean(held, axis=1)
 
 
 class Lesson(NamedTuple):
@@ -116,11 +76,11 @@ class Fitter:
         self.vocabulary = vocabulary_vectors(self.text)
         self.objects = [self._task(coco(data), 0.5), self._task(pascal(data), 0.2)]
         self.products = self._task(groceries(data), 0.12)
-        self.words = [_caption_words(task, 0.07) for task in self.objects]
-        self.sentences = [_sentences(task, 0.05) for task in self.objects]
-        others = [_kinds(self.products, 0.03), _translated(self.objects[1], 0.05)]
+        self.words = [caption_words(task, 0.07) for task in self.objects]
+        self.sentences = [sentences(task, 0.05) for task in self.objects]
+        others = [kinds(self.products, 0.03), translated(self.objects[1], 0.05)]
         self.tasks = [*self.objects, self.products, *self.words, *self.sentences, *others]
-        self.nonsense = _nonsense()
+        self.nonsense = nonsense()
         texts = [*NAMES, *self.nonsense, *(text for task in self.tasks for text in task.queries)]
         self.vectors = dict(zip(texts, word_vectors(self.text, texts), strict=True))
 
@@ -130,7 +90,7 @@ class Fitter:
         present = []
         for task in self.tasks:
             for text, truth in task.queries.items():
-                for rows, share in _collections(task, truth):
+                for rows, share in collections(task, truth):
                     is_present = SHOWS in truth[rows]
                     for prior, pictures, part in self._priors(text, task.pictures, rows):
                         weight = share * part * task.weight / len(task.queries)
@@ -142,7 +102,7 @@ class Fitter:
                             shows.append(found.thinned(features[:, 0] + features[:, 2], random))
         for task in (*self.objects, self.products):
             for text in self.nonsense:
-                for rows, share in _collections(task, np.full(len(task.pictures), LACKS)):
+                for rows, share in collections(task, np.full(len(task.pictures), LACKS)):
                     for prior, _, part in self._priors(text, task.pictures, rows):
                         weight = 0.05 * share * part / len(self.nonsense)
                         present.append(Rows.one(prior.presence_features, False, weight))
@@ -218,66 +178,6 @@ class Fitter:
             truth=truth[rows],
             weights=task.weights(truth[rows]) * (answers[rows] == UNSEEN),
         )
-
-
-def _caption_words(task: Task, weight: float) -> Task:
-    queries = caption_queries(task.source.captions, np.arange(len(task.pictures)), (100, 40))
-    truths = {text: np.where(held, SHOWS, LACKS) for text, held in queries.items()}
-    return Task(task.source, task.pictures, truths, weight, UNSAID, can_take_out=False)
-
-
-def _sentences(task: Task, weight: float) -> Task:
-    """Whole captions. A picture whose own captions hold half of the words is unclear."""
-    queries = {}
-    for row in np.random.default_rng(0).permutation(len(task.pictures))[:70]:
-        captions = task.source.captions[row]
-        text = (min(captions, key=len) if row % 2 else captions[0]).lower().strip(" .")
-        share = task.share_held(text)
-        queries[text] = np.select([share == 1, share >= 0.5], [SHOWS, UNCLEAR], LACKS)
-    return Task(task.source, task.pictures, queries, weight, UNSAID)
-
-
-def _kinds(task: Task, weight: float) -> Task:
-    """Words that many like products share, such as "milk"."""
-    classes = task.source.classes
-    queries = {
-        kind: np.where(np.char.endswith(classes, kind), SHOWS, LACKS) for kind in KINDS_OF_PRODUCT
-    }
-    return Task(task.source, task.pictures, queries, weight, can_take_out=False)
-
-
-def _translated(task: Task, weight: float) -> Task:
-    queries = {text: task.queries[name] for name, texts in TRANSLATIONS.items() for text in texts}
-    return Task(task.source, task.pictures, queries, weight)
-
-
-def _nonsense() -> list[str]:
-    """Random letters, and random syllables."""
-    syllables = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
-    letters = ["".join(random.choice(list(ascii_lowercase), n)) for n in random.integers(4, 10, 30)]
-    return letters + ["".join(random.choice(syllables, n)) for n in random.integers(3, 5, 20)]
-
-
-def _collections(task: Task, truth: Array) -> Iterator[tuple[Array, float]]:
-    """The rows of several collections to put a query to, each with a weight."""
-    showing = random.permutation(np.flatnonzero(truth == SHOWS))
-    lacking = random.permutation(np.flatnonzero(truth == LACKS))
-    sizes = [random.integers(4, 30), random.integers(30, 200)]
-    if len(showing):
-        yield np.arange(len(truth)), 1
-        for size in sizes:
-            count = int(np.exp(random.uniform(0, np.log(size / 2))))
-            yield np.concatenate([showing[:count], lacking[: size - count]]), 0.4
-    if len(showing) >= 8:
-        yield showing[: random.integers(1, 40)], 0.2
-    if task.can_take_out and len(lacking):
-        yield lacking, 1
-        for size in sizes:
-            yield lacking[:size], 1  # The fewer the pictures, the more often a thing is absent.
-        another = task.queries[random.choice(list(task.queries))]
-        all_of_another = lacking[another[lacking] == SHOWS]
-        if len(all_of_another):
-            yield all_of_another[: random.integers(1, 40)], 0.7
 
 
 def fit_likeness(lessons: list[Lesson]) -> Network:
