@@ -107,7 +107,8 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=SIZE)
     options = parser.parse_args()
     crowd = Crowd(options.data / "pascal-sentences", options.size)
-    word_vectors(crowd.real.encoders.needed("text"), QUERIES)  # This stores them for the server.
+    for query in QUERIES:  # One at a time, as the server will look for them in the store.
+        word_vectors(crowd.real.encoders.needed("text"), [query])
     random = np.random.default_rng(0)
     crowd.items = [with_date_and_city(item, random) for item in crowd.items]
     with TemporaryDirectory() as work:

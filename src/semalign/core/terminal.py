@@ -34,9 +34,11 @@ def plain_errors() -> Iterator[None]:
 
 
 def plain_message(error: Exception) -> str:
-    """An error as a user should read it."""
+    """An error's text, without the system's error number."""
     if is_disk_full(error):
-        return "the disk is full: free some space and try again. What was stored before is whole"
+        return "the disk is full. Free some space, and try again"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)
 
 

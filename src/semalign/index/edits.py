@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 ACCEPTED = "accepted_suggestions"
 """The column that names those of an item's labels that the model suggested."""
 
-Kind = Literal["add", "remove", "accept", "reject", "caption"]
+EditKind = Literal["add", "remove", "accept", "reject", "caption"]
 
 
 class Change(NamedTuple):
@@ -36,7 +36,7 @@ class Change(NamedTuple):
     caption `old` is replaced; or, with "forget", all earlier changes are dropped.
     """
 
-    kind: Kind | Literal["rename", "forget"]
+    kind: EditKind | Literal["rename", "forget"]
     value: str = ""
     old: str = ""
 

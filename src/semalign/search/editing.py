@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from semalign.core.errors import InputError
 from semalign.core.terminal import shortened
 from semalign.index.edit_log import EditLog
-from semalign.index.edits import Change, Kind, WaitingEdit
+from semalign.index.edits import Change, EditKind, WaitingEdit
 from semalign.index.history import LoggedStep, TabHistory
 from semalign.index.index import Index
 from semalign.index.steps import new_step, overlays, rows_of_subjects, stored_values
@@ -68,7 +68,9 @@ class SavedSearch(NamedTuple):
     missing: int
 
 
-def edit(index: Index, tab: str, ids: Sequence[str], kind: Kind, value: str, old: str = "") -> Step:
+def edit(
+    index: Index, tab: str, ids: Sequence[str], kind: EditKind, value: str, old: str = ""
+) -> Step:
     """Change a label of some items, or replace their caption `old`.
 
     A label is spelled as the one in use, so "air show" adds "Air-Show". If the items all have

@@ -18,7 +18,7 @@ MISSING = "MISSING.txt"
 EARLIEST_TIME = (1980, 1, 1, 0, 0, 0)
 LATEST_TIME = (2107, 12, 31, 23, 59, 58)
 
-Entry = tuple[zipfile.ZipInfo, BinaryIO]
+ZipMember = tuple[zipfile.ZipInfo, BinaryIO]
 
 
 class _Pipe(io.BytesIO):
@@ -34,7 +34,7 @@ class _Pipe(io.BytesIO):
         return written
 
 
-def zipped(entries: Iterable[Entry]) -> Iterator[bytes]:
+def zipped(entries: Iterable[ZipMember]) -> Iterator[bytes]:
     """The pieces of a zip of open files, which it closes."""
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
@@ -50,12 +50,12 @@ def zipped(entries: Iterable[Entry]) -> Iterator[bytes]:
     yield pipe.take()
 
 
-def entry_of(name: str, content: bytes) -> Entry:
+def entry_of(name: str, content: bytes) -> ZipMember:
     """An entry that is made in memory."""
     return _info(name, len(content), time.time()), io.BytesIO(content)
 
 
-def originals(items: Sequence[Item]) -> Iterator[Entry]:
+def originals(items: Sequence[Item]) -> Iterator[ZipMember]:
     """The items' files, named from the folder that holds them all. One more lists any missing."""
     owners = {path: item for item in items if item.path for path in (item.path, *item.companions)}
     missing = []

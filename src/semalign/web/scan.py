@@ -1,6 +1,5 @@
 """Bringing indexes up to date in the background, while they are served."""
 
-import errno
 import logging
 import time
 from collections import Counter
@@ -10,6 +9,7 @@ from functools import partial
 from threading import Lock, Thread
 
 from semalign.core.errors import SemalignError
+from semalign.core.terminal import plain_message
 from semalign.sources.text import valid_unicode
 
 Update = Callable[..., Counter[str]]
@@ -63,7 +63,7 @@ class Scan:
             except Exception as error:
                 is_a_bug = not isinstance(error, SemalignError | OSError)
                 logging.getLogger(__name__).warning("%s", error, exc_info=is_a_bug)
-                self.error = f"Indexing stopped: {plain_message(error)}"
+                self.error = f"Indexing stopped: {valid_unicode(plain_message(error))}"
         self.changes = changes
         self.work = None
         self._running.release()
@@ -78,14 +78,3 @@ class Scan:
         is_known = gained > 0 and seconds > SECONDS_BEFORE_ESTIMATE
         seconds_left = seconds * (total - done) / gained if is_known else None
         self.work = Work(phase, source, done, total, seconds_left)
-
-
-def plain_message(error: Exception) -> str:
-    """An error's text, without the system's error number."""
-    if not isinstance(error, OSError) or not error.strerror:
-        return valid_unicode(str(error))
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return "the disk is full. Free some space, and try again"
-    return valid_unicode(
-        f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    )

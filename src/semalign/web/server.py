@@ -17,9 +17,10 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from semalign.core.errors import InputError, SemalignError
+from semalign.core.terminal import plain_message
+from semalign.sources.text import valid_unicode
 from semalign.web.guard import LOOPBACK_NAMES, BodyLimit, Guard
 from semalign.web.routes import describing, editing, exporting, pictures, searching, uploads
-from semalign.web.scan import plain_message
 from semalign.web.session import Session
 
 PAGE = Path(__file__).with_name("page")
@@ -80,4 +81,4 @@ def _refuse(request: Request, error: Exception) -> Response:
         name = [step for step in first["loc"] if isinstance(step, str)][-1]
         return JSONResponse({"detail": f"{name}: {first['msg']}"}, 400)
     status = 400 if isinstance(error, SemalignError) else 503
-    return JSONResponse({"detail": plain_message(error)}, status)
+    return JSONResponse({"detail": valid_unicode(plain_message(error))}, status)

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from semalign.core.features import Modality
 
-Relevance = Literal["label", "picture", "words"]
+RelevantBy = Literal["label", "picture", "words"]
 
 
 class Task(StrEnum):
@@ -29,10 +29,10 @@ class Task(StrEnum):
     asks: Modality
     answers: Modality
     shows_text: bool
-    relevance: Relevance
+    relevance: RelevantBy
 
     def __new__(
-        cls, name: str, asks: Modality, answers: Modality, shows_text: bool, relevance: Relevance
+        cls, name: str, asks: Modality, answers: Modality, shows_text: bool, relevance: RelevantBy
     ) -> Self:
         """Make a member from its row in the table above."""
         task = str.__new__(cls, name)

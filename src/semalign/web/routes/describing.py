@@ -26,8 +26,8 @@ from semalign.web.references import require_rows
 from semalign.web.routes.pictures import Id
 from semalign.web.session import Latest, Served
 
-MAX_LABELS = 1000
-MAX_COPIES = 24
+LABELS_LISTED = 1000
+COPIES_SHOWN = 24
 NEAREST = 100
 """An item's copies are looked for among so many of its nearest pictures."""
 FIRST_COLUMNS = ("source", "kind", "date", "city", "state", "country", "people", "label", "folder")
@@ -60,7 +60,7 @@ def describe(session: Served, latest: Latest) -> dict[str, Any]:
     }
     names = {name for by_target in methods.values() for some in by_target.values() for name in some}
     rankers = {name: searcher.ranker(name) for name in sorted(names)}
-    labels = index.catalogue.counts("label").most_common(MAX_LABELS)
+    labels = index.catalogue.counts("label").most_common(LABELS_LISTED)
     credits = [source.header.credit for source in index.sources]
     if "city" in index.catalogue.column_names:
         credits.append(places.CREDIT)
@@ -103,7 +103,7 @@ def item(latest: Latest, name: Id) -> Card:
         if not problem:
             facts_of([found.path])  # The cache may have lost its size.
         nearest = latest.searcher.rank(Query(like=[found.id]), NEAREST).rows
-        others = index.catalogue.items(copies(index, picture_file(found), nearest)[:MAX_COPIES])
+        others = index.catalogue.items(copies(index, picture_file(found), nearest)[:COPIES_SHOWN])
     [card] = _in_full(index, [found])
     return card | {"problem": problem, "duplicates": cards(index, others)}
 
@@ -117,7 +117,7 @@ def duplicates(
     groups = session.duplicates(index)
     shown = []
     for rows in groups[:k]:
-        listed = index.catalogue.items(rows[:MAX_COPIES])
+        listed = index.catalogue.items(rows[:COPIES_SHOWN])
         # A file that has gone since the scan must not be shown as the one to keep.
         items = [copy for copy in listed if not _problem(index, copy)]
         if len(items) < 2:

@@ -8,15 +8,15 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from semalign.index.edits import Kind
+from semalign.index.edits import EditKind
 from semalign.index.filters import literal
 from semalign.index.index import Index
 from semalign.search import editing
 from semalign.sources.text import valid_unicode
 from semalign.web.cards import Card, cards
 from semalign.web.references import references, require_rows
-from semalign.web.routes.describing import MAX_LABELS
-from semalign.web.routes.searching import Ids, Question, Text
+from semalign.web.routes.describing import LABELS_LISTED
+from semalign.web.routes.searching import Ids, SearchRequest, Text
 from semalign.web.session import Latest, Served
 
 MAX_SUGGESTIONS = 500
@@ -37,7 +37,7 @@ class Edit(Step):
     """A change to some items' labels, or to their caption `old`."""
 
     ids: Ids = Field(min_length=1)
-    kind: Kind
+    kind: EditKind
     value: str
     old: str = ""
 
@@ -76,7 +76,7 @@ class SearchStep(Step):
 class Saving(SearchStep):
     """A query to save."""
 
-    query: Question
+    query: SearchRequest
 
 
 @router.post("/edits")
@@ -145,7 +145,7 @@ def labels(latest: Latest) -> dict[str, Any]:
     """The commonest labels, each with a picture; and the edits that wait for their pictures."""
     index = latest.index
     column = index.catalogue.column("label")
-    counts = editing.label_counts(index)[:MAX_LABELS]
+    counts = editing.label_counts(index)[:LABELS_LISTED]
     row_of_code = dict(zip(column.codes.tolist(), column.rows.tolist(), strict=True))
     row_of_label = {column.values[code]: row for code, row in row_of_code.items()}
     covers = cards(index, index.catalogue.items([row_of_label[entry.label] for entry in counts]))

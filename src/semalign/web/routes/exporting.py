@@ -19,7 +19,7 @@ from semalign.sources.originals import open_original
 from semalign.web.archive import entry_of, originals, zipped
 from semalign.web.recent import Recent
 from semalign.web.references import require_rows
-from semalign.web.routes.searching import Ids, Question
+from semalign.web.routes.searching import Ids, SearchRequest
 from semalign.web.session import Latest, Snapshot
 
 TYPES = {".csv": "text/csv", ".txt": "text/plain", ".zip": "application/zip"}
@@ -28,7 +28,7 @@ SELECTIONS: Recent[list[str]] = Recent(8, "the server no longer has that selecti
 router = APIRouter()
 
 
-class Export(Question):
+class Export(SearchRequest):
     """A query's results, or else a selection, whose scores the query then gives."""
 
     selection: str = ""

@@ -17,6 +17,7 @@ from fastapi.responses import FileResponse, StreamingResponse
 from starlette.background import BackgroundTask
 
 from semalign.core.errors import InputError
+from semalign.core.terminal import plain_message
 from semalign.index.index import Index
 from semalign.media.decoding import decode, jpeg_of, media_type
 from semalign.media.facts import facts_by_digest
@@ -26,7 +27,6 @@ from semalign.sources.items import Item
 from semalign.sources.originals import open_original
 from semalign.sources.text import valid_unicode
 from semalign.web.references import id_in, require_rows
-from semalign.web.scan import plain_message
 from semalign.web.session import Latest
 
 LARGE_SIDE = 2048
@@ -92,7 +92,7 @@ def _item(index: Index, name: str) -> Iterator[Item]:
             raise InputError(f"{item.id} has no picture")
         yield item
     except (InputError, OSError) as error:
-        raise HTTPException(404, plain_message(error)) from None
+        raise HTTPException(404, valid_unicode(plain_message(error))) from None
 
 
 def _caching(name: str) -> dict[str, str]:

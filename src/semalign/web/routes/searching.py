@@ -32,7 +32,7 @@ Ids = Annotated[list[Text], Field(max_length=MAX_IDS)]
 router = APIRouter()
 
 
-class Question(BaseModel, extra="forbid"):
+class SearchRequest(BaseModel, extra="forbid"):
     """A query as an address gives it, and which of its results are wanted.
 
     Attributes:
@@ -76,19 +76,19 @@ class Question(BaseModel, extra="forbid"):
         return latest.searcher.rank(query, self.offset + self.k).rows[self.offset :]
 
 
-class Page(Question):
+class Page(SearchRequest):
     """A question whose results are given in full, and so are limited."""
 
     k: int = Field(10, ge=1, le=MAX_RESULTS)
 
 
-class ItemQuestion(Question):
+class ItemRequest(SearchRequest):
     """A question about one item among the results."""
 
     id: str
 
 
-class ColumnQuestion(Question):
+class ColumnRequest(SearchRequest):
     """A question about a column's values, of which `k` that contain `part` are wanted."""
 
     column: str
@@ -96,7 +96,7 @@ class ColumnQuestion(Question):
     k: int = Field(20, ge=1, le=MAX_VALUES)
 
 
-Asked = Annotated[Question, fastapi.Query()]
+Asked = Annotated[SearchRequest, fastapi.Query()]
 AskedPage = Annotated[Page, fastapi.Query()]
 
 
@@ -135,7 +135,7 @@ def refs(latest: Latest, question: Asked) -> list[str]:
 
 
 @router.get("/place")
-def place(latest: Latest, question: Annotated[ItemQuestion, fastapi.Query()]) -> int | None:
+def place(latest: Latest, question: Annotated[ItemRequest, fastapi.Query()]) -> int | None:
     """How many of the results come before an item, or None if it is not among them."""
     row = locate(latest.index.catalogue, [question.id]).get(question.id)
     places = np.flatnonzero(question.rows(latest) == row)
@@ -164,7 +164,7 @@ def timeline(latest: Latest, question: Asked) -> list[dict[str, Any]]:
 
 
 @router.get("/counts")
-def counts(latest: Latest, question: Annotated[ColumnQuestion, fastapi.Query()]) -> dict[str, Any]:
+def counts(latest: Latest, question: Annotated[ColumnRequest, fastapi.Query()]) -> dict[str, Any]:
     """A column's values, each with the count that it would give in place of the column's filter."""
     catalogue = latest.index.catalogue
     column = question.column
