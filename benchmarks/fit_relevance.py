@@ -56,7 +56,7 @@ NAMES = (
 )  # fmt: skip
 
 
-class Lesson(NamedTuple):
+class TrainingSet(NamedTuple):
     """One query on a collection of which some pictures are described, and the others are scored."""
 
     prior: Array
@@ -108,7 +108,7 @@ class Fitter:
                         present.append(Rows.one(prior.presence_features, False, weight))
         return shows, present
 
-    def lessons(self) -> Iterator[Lesson]:
+    def training_sets(self) -> Iterator[TrainingSet]:
         """Labels, names that mean nothing or something else, stray captions, and true captions."""
         for task, count in ((self.objects[1], 60), (self.products, 40)):
             classes = task.source.classes
@@ -155,7 +155,7 @@ class Fitter:
 
     def _lesson(
         self, task: Task, text: str, truth: Array, holders: Array, silent: Array, may_shrink=True
-    ) -> Lesson:
+    ) -> TrainingSet:
         answers = np.full(len(truth), UNSEEN)
         answers[silent] = SILENT
         answers[holders] = YES
@@ -169,7 +169,7 @@ class Fitter:
         background = Background(pictures.vectors, self.vocabulary)
         likeness = Likeness(held.vectors, background)
         points = background.points(pictures.vectors)
-        return Lesson(
+        return TrainingSet(
             prior=prior.log_odds(prior.scores(pictures)),
             likeness_features=likeness.features(pictures.vectors),
             trust_features=trust_features(prior, likeness, held, pictures),
@@ -180,26 +180,28 @@ class Fitter:
         )
 
 
-def fit_likeness(lessons: list[Lesson]) -> Network:
+def fit_likeness(training_sets: list[TrainingSet]) -> Network:
     """The network `alike`, as if there were no prior."""
     rows = []
-    for lesson in lessons:
-        features = lesson.likeness_features
-        rows.append(Rows(features, lesson.truth, lesson.weights).thinned(features[:, 0], random))
+    for training_set in training_sets:
+        features = training_set.likeness_features
+        rows.append(
+            Rows(features, training_set.truth, training_set.weights).thinned(features[:, 0], random)
+        )
     return fit_network(rows, units=6, scores=2, penalty=1e-5)
 
 
-def fit_learner(lessons: list[Lesson]) -> None:
+def fit_learner(training_sets: list[TrainingSet]) -> None:
     """Fit `known`, and then the learner's two numbers together with the offset of `known`."""
-    likenesses = [fitted().alike(lesson.likeness_features) for lesson in lessons]
-    features = np.array([[*lesson.trust_features, 1] for lesson in lessons])
+    likenesses = [fitted().alike(training_set.likeness_features) for training_set in training_sets]
+    features = np.array([[*training_set.trust_features, 1] for training_set in training_sets])
 
     def starts(slopes: Array) -> list[Array]:
-        terms = zip(sigmoid(features @ slopes), lessons, likenesses, strict=True)
+        terms = zip(sigmoid(features @ slopes), training_sets, likenesses, strict=True)
         return [trust * one.prior + (1 - trust) * likeness for trust, one, likeness in terms]
 
     def loss(log_odds: list[Array]) -> float:
-        pairs = zip(log_odds, lessons, strict=True)
+        pairs = zip(log_odds, training_sets, strict=True)
         return sum(one.weights @ cross_entropy(found, one.truth) for found, one in pairs)
 
     def settings(logs: Array) -> numbers.Fitted:
@@ -208,9 +210,9 @@ def fit_learner(lessons: list[Lesson]) -> None:
 
     def corrected(slopes: Array, chosen: numbers.Fitted) -> list[Array]:
         found = []
-        for start, lesson in zip(starts(slopes), lessons, strict=True):
-            observed = observe(start, lesson.answers, chosen)
-            covariance = kernel(lesson.cosines[:, observed.positions], chosen)
+        for start, training_set in zip(starts(slopes), training_sets, strict=True):
+            observed = observe(start, training_set.answers, chosen)
+            covariance = kernel(training_set.cosines[:, observed.positions], chosen)
             coefficients = most_probable(covariance[observed.positions].astype(float), observed)
             found.append(start + covariance @ coefficients)
         return found
@@ -258,9 +260,9 @@ def main() -> None:
     save(replace(fitted(), shows=fit_network(shows, units=10, scores=4, penalty=1e-5)))
     network = fit_network(present, units=6, scores=8, penalty=2e-3, is_monotone=False)
     save(replace(fitted(), present=network))
-    lessons = list(fitter.lessons())
-    save(replace(fitted(), alike=fit_likeness(lessons)))
-    fit_learner(lessons)
+    training_sets = list(fitter.training_sets())
+    save(replace(fitted(), alike=fit_likeness(training_sets)))
+    fit_learner(training_sets)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,9 @@ def test_work_stays_a_few_tasks_ahead_of_its_reader():
 
 def test_blas_has_one_thread_inside_a_worker():
     def blas_threads(_):
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+        # FAISS brings a BLAS on OpenMP, whose limit is each thread's own. No worker calls it.
+        pools = [pool for pool in threadpool_info() if pool.get("threading_layer") == "pthreads"]
+        return {pool["num_threads"] for pool in pools}
 
     with threadpool_limits(2):
         before = blas_threads(None)

@@ -79,6 +79,7 @@ def suggestions():
 @pytest.mark.parametrize("prepare", [changed_source, changed_model, migration, suggestions])
 def test_an_interrupted_command_leaves_the_old_state_or_the_new(project, monkeypatch, prepare):
     monkeypatch.setenv("SEMALIGN_HOME", str(project / "home"))
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # It is slow, and matters only in a power cut.
     arguments, state = prepare()
     start, old = shutil.copytree(project, project.with_name("start")), state()
     main(arguments)

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeAlias, get_args
 
 import numpy as np
@@ -38,6 +39,7 @@ USUAL_INPUT = 224
 PRECISION_VARIABLE = "SEMALIGN_PRECISION"
 NARROW_CHANNELS = 256
 """A network of fewer channels gains too little from 8 bits to be worth any rounding."""
+TEXTS_PER_WRITE = 256
 FEW_TEXTS = 16
 """So many texts are encoded in float32 sooner than the weights are rounded to 8 bits."""
 
@@ -181,9 +183,10 @@ class NeuralTextEncoder(Pretrained, TextEncoder):
         else:
             workers = Workers.from_environment()
             embeddings = workers.map_batches(encoder._embed, new, "encoding texts", self.batch_size)
-        for text, embedding in zip(new, embeddings, strict=True):
-            known[digests[text]] = embedding
-            store.put({digests[text]: embedding})
+        encoded = zip((digests[text] for text in new), embeddings, strict=True)
+        while fresh := dict(islice(encoded, TEXTS_PER_WRITE)):
+            store.put(fresh)
+            known |= fresh
         return np.array([known[digests[text]].vector for text in texts])
 
     def _embed(self, texts: Sequence[str]) -> list[Embedding]:

@@ -16,7 +16,7 @@ from semalign.relevance.learner import kernel, most_probable, observe
 from semalign.relevance.likeness import Likeness
 from semalign.relevance.numbers import BASE_LOG_ODDS, STRAY_SHARE, fitted
 from semalign.relevance.pictures import Background, Pictures
-from semalign.relevance.prior import Prior, Scores
+from semalign.relevance.prior import Prior, PriorScores
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Relevance:
             return 1
         return float(sigmoid(np.array(self.prior.presence())))
 
-    def log_odds(self, pictures: Pictures, scores: Scores | None = None) -> Array:
+    def log_odds(self, pictures: Pictures, scores: PriorScores | None = None) -> Array:
         """That each picture shows the words, given that some picture does.
 
         Args:

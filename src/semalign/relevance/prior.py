@@ -21,7 +21,7 @@ LEADERS = 3
 """So many of the best pictures tell whether the collection shows the words at all."""
 
 
-class Scores(NamedTuple):
+class PriorScores(NamedTuple):
     """How some words fit each of n items.
 
     Attributes:
@@ -74,16 +74,16 @@ class Prior:
         """The log odds that some picture of the collection shows the words."""
         return float(fitted().present(self.presence_features))
 
-    def log_odds(self, scores: Scores) -> Array:
+    def log_odds(self, scores: PriorScores) -> Array:
         """That each picture shows the words, given that some picture does."""
         return fitted().shows(self.features(scores)) - MOMENT_PENALTY * np.log(scores.moments)
 
-    def features(self, scores: Scores) -> Array:
+    def features(self, scores: PriorScores) -> Array:
         """Each picture's own, and then those that all share."""
         shared = np.tile(self._context, (len(scores.fits), 1))
         return np.column_stack([scores.fits, scores.has_regions, shared])
 
-    def scores(self, pictures: Pictures) -> Scores:
+    def scores(self, pictures: Pictures) -> PriorScores:
         """How the words fit some pictures."""
         parts = pictures.parts
         score = pictures.vectors @ self.direction
@@ -104,7 +104,9 @@ class Prior:
         is_video = ~np.isnan(times)
         whole[is_video] = region[is_video]
         boxes[is_video] = np.nan
-        return Scores(np.hstack([whole, region]), np.where(is_video, parts.counts, 1), boxes, times)
+        return PriorScores(
+            np.hstack([whole, region]), np.where(is_video, parts.counts, 1), boxes, times
+        )
 
 
 def _best_parts(parts: Parts, direction: Array) -> tuple[Array, Array]:

@@ -102,7 +102,7 @@ class Judge:
             return relevance
         return relevance.held_by(self.pictures(some_rows(holders, EXAMPLES)), self.sample)
 
-    def taught(
+    def trained(
         self,
         relevance: Relevance,
         holders: Array,

@@ -125,7 +125,7 @@ def _marked(words: Words, query: EncodedQuery) -> Relevance:
         toward = pictures.vectors.mean(axis=0) - judge.background.centre
         relevance = relevance.pulled(toward, MARK_PULL)
     rejected = query.unlike_rows[judge.vectors.present[query.unlike_rows]]
-    return judge.taught(relevance, words.holders, words.described, rejected, pictures)
+    return judge.trained(relevance, words.holders, words.described, rejected, pictures)
 
 
 class _Search:

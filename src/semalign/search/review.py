@@ -121,5 +121,6 @@ def _copies_merged(index: Index, questions: list[Question]) -> list[Question]:
     merged = dict(enumerate(questions))
     for group in copy_groups(files):
         first, *others = sorted(group)
-        merged[first] = merged[first]._replace(copies=tuple(merged.pop(n).row for n in others))
+        alike = [other for other in others if merged[other].label == merged[first].label]
+        merged[first] = merged[first]._replace(copies=tuple(merged.pop(n).row for n in alike))
     return list(merged.values())

@@ -71,7 +71,7 @@ class Labels:
         holders = self.holders.get(label, NO_ROWS)
         rejected = np.setdiff1d(self.rejected.get(label, NO_ROWS), holders)
         expected = self.judge.expecting(as_words(label), holders)
-        return self.judge.taught(expected, holders, self.labelled, rejected, is_firm=True)
+        return self.judge.trained(expected, holders, self.labelled, rejected, is_firm=True)
 
 
 def checked_classes(names: Sequence[str]) -> list[str]:
@@ -124,10 +124,13 @@ def by_model(index: Index, joint: Index) -> list[Suggestion]:
     if not (model and (model.classifies("image") or model.classifies("text"))):
         raise InputError("the model learned no classes: name some, as in --classes cat,dog")
     familiarity = _familiarity(joint, model.classes)
+    rejected = Labels(index).rejected
     suggestions = []
     for block in blocks(len(index), BLOCK):
         rows = np.arange(len(index))[block]
-        for row, shares in zip(rows.tolist(), model.class_probabilities(index, rows), strict=True):
+        probabilities = model.class_probabilities(index, rows)
+        probabilities[_table(rejected, rows, model.classes)] = 0
+        for row, shares in zip(rows.tolist(), probabilities, strict=True):
             suggestion = suggest(row, shares, model.classes)
             if familiarity[row] < NONE_BELOW:
                 confidence = round(1 - float(familiarity[row]), 3)

@@ -26,7 +26,7 @@ class Verdicts(NamedTuple):
     """What is found for some rows.
 
     Attributes:
-        by_picture: The probabilities without the rows' own texts, but for what those taught.
+        by_picture: The probabilities without the rows' own texts, but for what those trained.
         by_encoder: Those by the prior alone; zero where it is not trusted.
         boxes, times: Each row's best region and best moment.
     """
@@ -70,7 +70,7 @@ class Words:
     @cached_property
     def relevance(self) -> Relevance:
         """The model of these words, with no marks."""
-        return self.judge.taught(self.expected, self.holders, self.described)
+        return self.judge.trained(self.expected, self.holders, self.described)
 
     @cached_property
     def described(self) -> Array:

@@ -140,11 +140,11 @@ class Session:
             return self._duplicates
 
     def questions(self, index: Index, k: int, classes: Sequence[str]) -> list[Question]:
-        """Review's next questions. There are none only if none is left."""
+        """Review's next questions. There are fewer than `k` only if no more are left."""
         with self._reviewing:
             while True:
                 queue = self._review.queue(index, k, classes)
-                if queue.questions or queue.is_complete:
+                if len(queue.questions) >= k or queue.is_complete:
                     return queue.questions
 
     def _refresh(self) -> None:

@@ -104,6 +104,7 @@ def test_a_joint_encoder_brings_zero_shot_and_class_names(tmp_path, joint):
 
 
 def test_a_new_project_on_the_same_pictures_encodes_nothing(tmp_path, joint, monkeypatch):
+    monkeypatch.setenv("SEMALIGN_HOME", str(tmp_path / "home"))  # Others draw these pictures too.
     first = run_in_process(tmp_path / "first", **joint)
     copy = shutil.copytree(joint["source"], tmp_path / "copy")
     monkeypatch.setattr(NeuralImageEncoder, "embed", lambda *_: pytest.fail("it encodes"))

@@ -122,7 +122,7 @@ def test_rho_reruns_only_what_follows_ris_and_a_checkout_mixes_nothing(project):
 
     run(project, "git reset --hard")  # The experiment's files stay in data/.
     assert "run `dvc repro`" in run(project, "semalign export trec", succeeds=False)
-    with pytest.raises(InputError, match=r"ris\.npz .*run `dvc repro`"):
+    with pytest.raises(InputError, match=r"out of date \(data/.*run `dvc repro`"):
         load_run(project)
     assert stages_run(run(project, "dvc repro")) == {"digest"}
     restored = load_run(project)["vectors/ris/image_to_image/gallery_vectors"]

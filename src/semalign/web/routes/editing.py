@@ -12,6 +12,7 @@ from semalign.index.edits import EditKind
 from semalign.index.filters import literal
 from semalign.index.index import Index
 from semalign.search import editing
+from semalign.search.judge import is_calibrated
 from semalign.sources.text import valid_unicode
 from semalign.web.cards import Card, cards
 from semalign.web.references import references, require_rows
@@ -122,6 +123,8 @@ def review(
     found = cards(index, catalogue.items([question.row for question in questions]))
     for card, question in zip(found, questions, strict=True):
         card |= question._asdict()
+        if not is_calibrated(index):
+            card["confidence"] = None
         card["copies"] = references(catalogue, catalogue.items(question.copies))
         card["filter"] = literal("label", question.label)
     return found
