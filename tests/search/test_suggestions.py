@@ -135,6 +135,15 @@ def test_a_trained_model_keeps_the_labels_that_were_given_on_the_page(kinds, run
     assert read("out.csv")[0]["label"] == "mine"
 
 
+def test_a_trained_model_does_not_suggest_what_was_rejected_on_the_page(kinds, run):
+    run("index", "new")
+    editing.edit(Index.open(index_folder(Path("new"))), "tab", ["1.png"], "reject", kinds[1])
+    run("label", "new", "--model", "data/model", "--out", "out.csv")
+    suggested = [row["model_suggestion"] for row in read("out.csv")]
+    assert suggested[1] != kinds[1]
+    assert suggested[2:] == kinds[2:]
+
+
 @pytest.mark.parametrize(
     ("classes", "message"),
     [(",".join(map(str, range(1001))), "the limit is 1,000"), ("x" * 201, "at most 200")],
