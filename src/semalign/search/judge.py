@@ -87,7 +87,8 @@ class Judge:
         allowed = allowed & self.vectors.present
         if len(self.rows) <= EXACT_ROWS or np.count_nonzero(allowed) <= k:
             return np.flatnonzero(allowed)
-        return self.vectors.furthest(direction, k, allowed)
+        # The compact codes only approximate a score, so some spare rows are scored exactly.
+        return self._best(direction, k, self.vectors.furthest(direction, k + CONTENDERS, allowed))
 
     def read_ahead(self, texts: Sequence[str]) -> Array:
         """Encode many queries at once, which is quicker than one by one, and give their vectors."""
@@ -156,11 +157,14 @@ class Judge:
         if words is None:
             [words] = word_vectors(self.index.encoders.needed("text"), [text])
         direction = self.background.direction(words)
-        contenders = self.shortlist(direction, CONTENDERS)
-        if len(contenders) > CONTENDERS:
-            scores = self.vectors.features(contenders).values @ direction
-            contenders = np.sort(contenders[top_k(scores, CONTENDERS)])
+        contenders = self._best(direction, CONTENDERS, self.shortlist(direction, CONTENDERS))
         return Prior(words, self.background, self.pictures(contenders))
+
+    def _best(self, direction: Array, k: int, rows: Array) -> Array:
+        """The sorted `k` of some rows whose whole vectors lie furthest in a direction."""
+        if len(rows) <= k:
+            return rows
+        return np.sort(rows[top_k(self.vectors.features(rows).euclidean() @ direction, k)])
 
     def _scan_all(self, direction: bytes, k: int) -> Array:
         """The direction comes as bytes, which a cache can take as its key."""

@@ -152,7 +152,8 @@ class _Search:
         size = max(least, shortlist or SHORTLIST_FACTOR * k)
         rows = self._unfiltered.rows[allowed[self._unfiltered.rows]]
         is_filtered = np.count_nonzero(allowed) < len(self._judge.rows)
-        if len(rows) < np.count_nonzero(allowed):
+        needs_more = is_filtered or size > CONTENDERS
+        if needs_more and len(rows) < np.count_nonzero(allowed):
             rows = np.union1d(rows, self._candidates(size, allowed if is_filtered else None))
         scored = self._verdicts(rows)
         best = scored.take(top_k(scored.probabilities, k))
