@@ -102,7 +102,8 @@ class TextMatch:
 
     def described(self) -> Array:
         """For each row, how many of the words its captions and labels hold."""
-        return np.sum([levels == DESCRIBED for levels in self._levels], axis=0, dtype=np.uint8)
+        held = np.array([levels == DESCRIBED for levels in self._levels])
+        return np.asarray(held.sum(axis=0, dtype=np.uint8))
 
     @cached_property
     def closeness(self) -> dict[int, float]:
