@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from semalign.core.features import Features
 from semalign.index.index import Index
-from semalign.media.likeness import WINDOW, PictureFile, alike_pairs, copies_among, copy_groups
+from semalign.media.copies import WINDOW, PictureFile, alike_pairs, copies_among, copy_groups
 from semalign.media.perceptual_hash import HASH_BYTES, hash_distances
 from semalign.media.reading import facts_of
 from semalign.search.duplicates import copies, duplicate_groups, picture_file

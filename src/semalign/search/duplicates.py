@@ -9,8 +9,8 @@ import numpy as np
 
 from semalign.core.arrays import Array
 from semalign.index.index import Index
+from semalign.media.copies import PictureFile, candidate_sets, confirmed_groups, copies_among
 from semalign.media.facts import Facts
-from semalign.media.likeness import PictureFile, candidate_sets, confirmed_groups, copies_among
 from semalign.media.reading import facts_of
 from semalign.sources.items import Item
 
@@ -61,7 +61,7 @@ def copies(index: Index, picture: PictureFile, candidates: Sequence[int] | Array
 
 
 def picture_file(item: Item) -> PictureFile:
-    """An item's file, as `media.likeness` takes it."""
+    """An item's file, as `media.copies` takes it."""
     return PictureFile(item.path, item.digest, item.perceptual_hash, item.kind)
 
 

@@ -12,7 +12,7 @@ from semalign.core.errors import InputError
 from semalign.core.features import Features, Modality, stacked
 from semalign.index.filters import Where
 from semalign.index.index import Index
-from semalign.media.likeness import PictureFile
+from semalign.media.copies import PictureFile
 from semalign.search.typed_filters import Understood, understand
 
 Target = Literal["images", "texts"]

@@ -10,7 +10,7 @@ import numpy as np
 from semalign.core.arrays import Array, sigmoid
 from semalign.index.index import Index
 from semalign.index.vectors import SHORTLIST
-from semalign.media.likeness import copy_groups
+from semalign.media.copies import copy_groups
 from semalign.relevance.numbers import CAPTION_FLOOR, WORTH_ASKING
 from semalign.search.duplicates import picture_file
 from semalign.search.editing import labels_out_of_review

@@ -8,7 +8,7 @@ import numpy as np
 from semalign.core.arrays import Array
 from semalign.lab.datasets.splits import Splitter
 from semalign.lab.pipeline.params import Params
-from semalign.media.likeness import PictureFile, copy_groups
+from semalign.media.copies import PictureFile, copy_groups
 from semalign.sources.dataset import Dataset
 from semalign.sources.loading import load_dataset
 from semalign.sources.options import SourceOptions
