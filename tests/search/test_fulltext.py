@@ -29,6 +29,7 @@ FIELDS = {
     "second": {"captions": ("a wall", "Ottilie and a wall")},
     "labelled": {"labels": ("Sea-Otter",)},
     "placed": {"columns": {"town": "Łódź"}},
+    "phone": {"columns": {"camera": "Apple iPhone 12"}},
     "abroad": {"columns": {"city": "Setúbal"}},
     "receipt": {"printed": "ACME HARDWARE\nHammer 7.25\nTOTAL RM12.50"},
     "dearer": {"printed": "ACME HARDWARE\n12 nails at 50\nTOTAL 1,304.00"},
@@ -56,6 +57,7 @@ def searcher(trained, tmp_path_factory):
     [
         ("show me a pizza", ["pizza"]), ("PIZZAS", ["pizza"]), ("thé", ["tea"]), ("Hase", ["hare"]),
         ("개", ["dog"]), ("🇫🇷", ["flag"]), ("🇩🇪", []), ("lodz", ["placed"]),
+        ("apple", []),
         ("ottilie", ["second"]), ("sea otters", ["labelled"]), ("IMG_0042", ["named"]),
         ("img_0042.jpg", ["named"]), ("2019/IMG_0043.JPG", ["neighbour"]),
         ("AB-77/x", ["inventory"]), ('"pizza" (slice*', ["pizza"]),

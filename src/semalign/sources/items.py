@@ -11,7 +11,8 @@ MediaKind = Literal["picture", "video"]
 TextKind = Literal["caption", "label", "name", "place", "printed", "column"]
 TEXT_KINDS: tuple[TextKind, ...] = ("caption", "label", "name", "place", "printed", "column")
 PLACE_COLUMNS = ("city", "state", "country")
-PATH_COLUMNS = ("folder",)
+FILTER_COLUMNS = ("folder", "camera", "rating")
+"""Words are not looked up in these: "apple" must not match all that an Apple iPhone took."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +70,8 @@ class Item:
             case "printed":
                 texts = [self.printed]
             case "column":
-                elsewhere = PLACE_COLUMNS + PATH_COLUMNS
-                texts = [cell for name, cell in self.columns.items() if name not in elsewhere]
+                others = PLACE_COLUMNS + FILTER_COLUMNS
+                texts = [cell for name, cell in self.columns.items() if name.lower() not in others]
         return [text for text in texts if text]
 
 
