@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tiny
-from edits.library import invoice, photo
-from PIL import Image, ImageDraw, ImageFilter
+from edits.library import invoice, label, photo, retag
+from PIL import ExifTags, Image, ImageDraw, ImageFilter
 
 from semalign.core.features import Features
 from semalign.index.index import Index
@@ -98,6 +98,40 @@ def test_the_command_puts_the_best_file_first_and_prints_sizes(scan, run):
         ("photos:2.png", 300, True),
         ("disk:2.jpg", 150, False),
     ]
+
+
+def dated(path, side=160):
+    """Picture 1, with the day and the place at which it was taken."""
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2019:06:01 12:00:00"
+    exif.get_ifd(ExifTags.IFD.GPSInfo).update({1: "N", 2: (38, 43, 0), 3: "W", 4: (9, 8, 0)})
+    tiny.draw(*tiny.KINDS[1], seed=1).resize((side, side)).save(path, quality=90, exif=exif)
+
+
+def details(run):
+    [group] = json.loads(run("duplicates", "--in", "photos", "--details").out)
+    return [(record["id"], record["only_here"]) for record in group]
+
+
+@pytest.mark.parametrize(("name", "kept"), [("Holiday", "b.jpg"), ("To delete", "a.jpg")])
+def test_among_equals_the_file_with_the_users_label_is_kept(scan, run, name, kept):
+    photo("photos/a.jpg", 1)
+    photo("photos/b.jpg", 1)
+    retag("photos/a.jpg")
+    label(scan(), ["b.jpg"], name)
+    assert details(run)[0] == (kept, [])
+
+
+def test_metadata_outweighs_idle_bytes_but_not_pixels(scan, run):
+    Path("photos").mkdir()
+    dated("photos/b.jpg")
+    tiny.draw(*tiny.KINDS[1], seed=1).resize((160, 160)).save("photos/a.jpg", quality=90)
+    retag("photos/a.jpg", "0" * 5000)
+    scan()
+    assert details(run) == [("b.jpg", []), ("a.jpg", [])]
+    dated("photos/b.jpg", side=80)
+    label(scan(), ["b.jpg"], "Holiday")
+    assert details(run) == [("a.jpg", []), ("b.jpg", ["date", "labels", "place"])]
 
 
 @pytest.mark.parametrize(
