@@ -142,3 +142,15 @@ def test_the_side_files_of_several_sources_do_not_clash(edited, scan):
     files = dict(side_files(scan("photos", "other"), range(3)))
     assert list(files) == ["photos/a.jpg.xmp", "other/trip/a.jpg.xmp"]
     assert b">bus<" in files["other/trip/a.jpg.xmp"]
+
+
+@pytest.mark.parametrize("is_calibrated", [True, False])
+def test_a_manifest_of_guesses_says_if_they_are_uncalibrated(
+    scan, run, monkeypatch, caplog, tiny_model, is_calibrated
+):
+    photo("photos/a.jpg", 1)
+    scan()
+    if is_calibrated:
+        monkeypatch.setattr("semalign.search.judge.CALIBRATED_MODELS", [str(tiny_model)])
+    run("label", "photos", "--classes", "cross", "--out", "out.csv", "--manifest", "sure.csv")
+    assert ("0.9 does not mean 90% right" in caplog.text) != is_calibrated

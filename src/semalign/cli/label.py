@@ -1,6 +1,7 @@
 """The command `label`."""
 
 import argparse
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,8 @@ from semalign.cli.options import SOURCE_HELP, add_update_flags, update_options
 from semalign.core.errors import InputError
 
 SURE = 0.9
+
+log = logging.getLogger(__name__)
 
 
 def add_commands(commands: Any) -> None:
@@ -34,6 +37,7 @@ def _names(typed: str) -> list[str]:
 
 def _label(options: argparse.Namespace) -> None:
     from semalign.search.exports import manifest_rows
+    from semalign.search.judge import is_calibrated
     from semalign.search.labelling import indexed, reading_names, sheet_rows, sure_items, write_new
     from semalign.search.suggestions import NONE, by_model, by_names, checked_classes
 
@@ -45,10 +49,10 @@ def _label(options: argparse.Namespace) -> None:
         settings["options"]["on_bad_item"] = options.on_bad_item
     with indexed(options.source, model, settings) as index:
         items = index.catalogue.items(range(len(index)))
-        if model and not names:
-            suggestions = by_model(index, reading_names(index))
-        else:
-            suggestions = by_names(reading_names(index), names)
+        joint = reading_names(index)
+        is_trained = model and not names
+        suggestions = by_model(index, joint) if is_trained else by_names(joint, names)
+        are_probabilities = is_trained or is_calibrated(joint)
 
     write_new(options.out, sheet_rows(items, suggestions))
     nones = sum(suggestion.label == NONE for suggestion in suggestions)
@@ -59,6 +63,12 @@ def _label(options: argparse.Namespace) -> None:
         labelled = [sure.get(row, item) for row, item in enumerate(items)]
         write_new(options.manifest, manifest_rows(labelled))
         print(f"{options.manifest}: {len(items):,} items, {len(sure):,} of them model-labelled")
+        if not are_probabilities:
+            log.warning(
+                "this encoder's confidences are not calibrated, so 0.9 does not mean 90%% right: "
+                "sort %s by confidence, and choose --min-confidence where the errors start",
+                options.out,
+            )
 
 
 def _project_model(options: argparse.Namespace) -> Path | None:
