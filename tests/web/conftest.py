@@ -25,7 +25,16 @@ SCREENS = {
     "phone": {"viewport": {"width": 390, "height": 800}, "color_scheme": "dark", **PHONE},
     "small phone": {"viewport": {"width": 320, "height": 640}, **PHONE},
 }
+# The shell is the same engine. It opens no window for each test, which saves over half the time.
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
+FRUGAL = [  # Fewer processes and threads, for a machine whose cores are busy with other tests
+    "--in-process-gpu",
+    "--disable-software-rasterizer",
+    "--enable-features=NetworkServiceInProcess2",
+    "--js-flags=--single-threaded",
+    "--num-raster-threads=1",
+]
 
 expect.set_options(timeout=30_000)
 
@@ -109,11 +118,11 @@ def album(tmp_path, scanned):
 
 @pytest.fixture(scope="package")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not program:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("needs chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield playwright.chromium.launch(executable_path=program, args=QUIET + FRUGAL)
 
 
 @pytest.fixture
