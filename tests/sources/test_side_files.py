@@ -107,6 +107,22 @@ def test_another_tools_keywords_do_not_replace_the_folders(tmp_path, draw, put, 
     assert (item.labels, item.columns["keywords"]) == (("cat",), "sofa")
 
 
+@pytest.mark.parametrize("folder", ["", "cat/"])
+def test_a_librarys_table_leaves_the_keywords_and_captions_that_it_does_not_replace(
+    tmp_path, draw, put, scan, folder
+):
+    names = [f"{folder}{stem}.jpg" for stem in "abc"]
+    draw(tmp_path, *names, "z.jpg")
+    put({f"{name}.xmp": xmp(keywords=["sofa"]) for name in names})
+    put({f"{name}.txt": "Own" for name in names})
+    put({"captions.csv": f"image,text,label\n{names[0]},,bus\n{names[1]},Typed,\n"})
+    items = [scan().items[name] for name in names]
+    assert [item.text for item in items] == ["Own", "Typed", "Own"]
+    others = [(("cat",), "sofa") if folder else (("sofa",), None)] * 2
+    found = [(item.labels, item.columns.get("keywords")) for item in items]
+    assert found == [(("bus",), "sofa"), *others]
+
+
 @pytest.mark.parametrize("name", ["a.txt", "manifest.csv"])
 def test_an_oversized_caption_costs_that_text_and_not_the_picture(tmp_path, draw, put, name):
     draw(tmp_path, "a.png")

@@ -28,6 +28,7 @@ class SourceContext:
         path: The source, a folder or a file.
         is_forgiving: A table or side file that cannot be read costs its words, not its pictures.
         decided: What this scan or an earlier one settled. It becomes `Collection.decided`.
+        is_library: It is a whole folder that is read for search, so a table only adds to it.
         notes: What the user should know, though nothing is wrong enough to stop for.
         problems: The files that should have been read, and why each could not be.
         used: The files of `tree`, other than media, that a reader has dealt with.
@@ -38,6 +39,7 @@ class SourceContext:
     options: SourceOptions
     is_forgiving: bool = False
     decided: dict[str, Any] = field(default_factory=dict)
+    is_library: bool = False
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     used: set[str] = field(default_factory=set)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from semalign.core.features import Features, Modality
 from semalign.media.metadata import Metadata
@@ -24,6 +25,7 @@ class Entry:
         cells: Those of a table's other columns.
         fault: Why the entry cannot be used, if it cannot.
         describes_itself: No table has the last word, so the file's caption and keywords count.
+        keywords_as: What the file's keywords become, in a library that has a table.
         companions: The paths of the item's other files, such as a RAW file beside its JPEG.
         side_files: What its side files say, the first in rank first.
         exported: What a side file from `semalign export xmp` says, which outranks all else.
@@ -40,6 +42,7 @@ class Entry:
     cells: Mapping[str, str] = field(default_factory=dict)
     fault: str = ""
     describes_itself: bool = False
+    keywords_as: Literal["labels", "column"] | None = None
     companions: tuple[str, ...] = ()
     side_files: Sequence[Metadata] = ()
     exported: Metadata | None = None

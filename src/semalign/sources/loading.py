@@ -136,7 +136,8 @@ def list_source(
     """
     path = source.absolute()
     options = with_usual_options(path, replace(options, min_class_size=1), usual or {})
-    context = SourceContext(path, options, is_forgiving, dict(decided or {}))
+    is_library = path.is_dir() and options.add_unlisted
+    context = SourceContext(path, options, is_forgiving, dict(decided or {}), is_library)
     is_open = "folder_labels" not in context.decided and options.folder_labels is None
     inventory = Inventory(context)
     if inventory.has_features:
@@ -169,7 +170,8 @@ def _recognise(context: SourceContext) -> Listing:
     if not listing:
         raise _unknown_layout(context)
     if not listing.entries:
-        raise InputError("; ".join([f"{path} lists no items", *context.notes]))
+        reasons = [*map(str, context.problems), *context.notes]
+        raise InputError("; ".join([f"{path} lists no items", *reasons]))
     return listing
 
 

@@ -106,17 +106,19 @@ def _add_facts(entry: Entry, facts: Facts, has_labels: bool, separator: str) -> 
     metadata = combine(facts.metadata, entry.side_files, basename(entry.image))
     columns = {**entry.file_columns, **metadata.columns()}
     entry.file_columns = {name: composed(cell) for name, cell in columns.items() if cell}
-    if not entry.describes_itself:
+    if entry.describes_itself:
+        entry.texts = [metadata.caption]
+    elif not entry.keywords_as:
         return
-    entry.texts = [metadata.caption]
     # An export holds labels, which are applied later, and leaves the file's keywords as they are.
     has_exported_labels = entry.exported is not None and entry.exported.keywords is not None
     stated = facts.metadata.keywords if has_exported_labels else metadata.keywords
     parts = composed("|".join(stated or ())).replace(separator, "|").split("|")
     keywords = [part.strip()[:MAX_LABEL_LENGTH] for part in parts if part.strip()]
-    if not has_labels:
+    are_labels = entry.keywords_as == "labels" if entry.keywords_as else not has_labels
+    if are_labels:
         entry.labels = keywords
-    elif keywords:
+    elif keywords and not entry.cells.get("keywords"):
         entry.cells = {**entry.cells, "keywords": "|".join(keywords)}
 
 

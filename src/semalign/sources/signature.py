@@ -12,7 +12,7 @@ from semalign.media.facts import FACTS_VERSION, stamp_of
 from semalign.sources.options import SourceOptions
 from semalign.sources.tree import FileTree
 
-READING_VERSION = 2
+READING_VERSION = 3
 """Raise it when the same files would give other items, so that indexes read their sources anew."""
 
 _watch_lists = Cache("sources", "watched")

@@ -1,8 +1,6 @@
 import json
 import os
-import sqlite3
 import sys
-from contextlib import closing
 from itertools import permutations
 from pathlib import Path
 
@@ -189,16 +187,35 @@ def test_a_faulty_row_costs_a_folders_picture_only_its_words(tmp_path, draw, put
     assert (found.captions, len(found.skipped)) == ({"a.png": "", "b.png": "B"}, 1)
 
 
-@pytest.mark.parametrize("source", [".", "Mine.photoslibrary"])
-def test_an_apple_library_gives_the_originals_that_it_shows(tmp_path, draw, scan, source):
-    originals = ["originals/A/A1.jpg", "originals/B/B1.jpg", "originals/C/C1.jpg"]
-    library = draw(tmp_path / "Mine.photoslibrary", *originals, "originals/D/D1.jpg")
-    draw(library, "resources/derivatives/A/A1_1_105_c.jpeg")
-    (library / "database").mkdir()
-    with closing(sqlite3.connect(library / "database/Photos.sqlite")) as database:
-        database.executescript(
-            "CREATE TABLE ZASSET (ZUUID, ZTRASHEDSTATE, ZHIDDEN);"
-            "INSERT INTO ZASSET VALUES ('A1', 0, 0), ('B1', 1, 0), ('C1', 0, 1);"
-        )
-    labels = scan(tmp_path / source).labels
-    assert {Path(name).name: labels[name] for name in labels} == {"A1.jpg": (), "D1.jpg": ()}
+PETS = ["cats/a.png", "cats/b.png", "cats/c.png", "dogs/d.png"]
+
+
+@pytest.mark.parametrize("is_there_first", [True, False])
+@pytest.mark.parametrize(
+    ("name", "table", "changed"),
+    [
+        ("captions.csv", "image,text\ncats/a.png,Asleep\n", {}),
+        ("manifest.csv", "image,text\ncats/a.png,Asleep\n", {}),
+        ("captions.csv", "image,label\ncats/a.png,lion\ncats/a.png,\ncats/b.png,", {"a": "lion"}),
+        ("notes.csv", "file,caption,label\ncats/a.png,,lion\ncats/b.png,Asleep,", {"a": "lion"}),
+        ("manifest.csv", "image,label\ncats/a.png,lion\ncats/b.png,", {"a": "lion", "b": ""}),
+    ],
+)
+def test_a_table_changes_only_the_labels_that_it_gives(
+    tmp_path, draw, put, name, table, changed, is_there_first
+):
+    draw(tmp_path, *PETS)
+    decided = None if is_there_first else rescan(tmp_path, None, add_unlisted=True)[1]
+    put({name: table})
+    labels, _, notes = rescan(tmp_path, decided, add_unlisted=True)
+    expected = {"a": "cats", "b": "cats", "c": "cats", "d": "dogs"} | changed
+    assert labels == {stem: (label,) for stem, label in expected.items() if label}
+    said = f"the table overrules the folders' labels ({len(changed)}): cats/a.png"
+    assert (said in notes) == bool(changed)
+
+
+@pytest.mark.parametrize("add_unlisted", [False, True])
+def test_in_a_dataset_the_table_alone_gives_labels(tmp_path, draw, put, add_unlisted):
+    put({"captions.csv": "image,label\ncats/a.png,lion\ncats/b.png,\n"})
+    dataset = load_dataset(draw(tmp_path, *PETS), min_class_size=1, add_unlisted=add_unlisted)
+    assert dataset.items["label"].tolist() == ["lion", "", "", ""][: 4 if add_unlisted else 2]

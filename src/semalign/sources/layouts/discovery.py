@@ -84,8 +84,8 @@ def find_tables(context: SourceContext) -> list[TableFile]:
         if "/" in name
         and (_PUBLISHED_NAME.fullmatch(basename(name)) or _IN_FOLDER_OF_TABLES.fullmatch(name))
     ]
-    called_manifest = [name for name in top if _is_called_manifest(name)]
-    called_otherwise = [name for name in top if not _is_called_manifest(name)]
+    called_manifest = [name for name in top if is_called_manifest(name)]
+    called_otherwise = [name for name in top if not is_called_manifest(name)]
     for group in (called_manifest, called_otherwise, deep if context.tree.media else []):
         chosen = _choose(context, group)
         files = [table_file.path.relative_to(path) for table_file in chosen]
@@ -106,7 +106,7 @@ def _are_parts_of_one(files: list[Path]) -> bool:
     return 1 < len(files) == len(parts) and (Path(), "") not in parts
 
 
-def _is_called_manifest(name: str) -> bool:
+def is_called_manifest(name: str) -> bool:
     """Web sites and backups, too, have a `manifest.json`."""
     return bool(re.fullmatch(r"manifest\.(?!json$)\w+", name, re.I))
 
@@ -121,7 +121,7 @@ def _candidates(context: SourceContext) -> list[str]:
         )
         if _BOOKKEEPING.fullmatch(basename(name)):
             context.used.add(name)
-        elif suffix_of(name) in TABLE_READERS and (_is_called_manifest(name) or not is_side_file):
+        elif suffix_of(name) in TABLE_READERS and (is_called_manifest(name) or not is_side_file):
             candidates.append(name)
     return candidates
 
@@ -133,7 +133,7 @@ def _read_candidate(context: SourceContext, name: str) -> TableFile | None:
     only a manifest's error is raised.
     """
     path = context.path / name
-    is_manifest = _is_called_manifest(name)
+    is_manifest = is_called_manifest(name)
     is_surely_table = is_manifest or suffix_of(name) not in _SELDOM_TABLES
     is_users_own = is_surely_table and "/" not in name
     try:
@@ -183,7 +183,7 @@ def _choose(context: SourceContext, names: list[str]) -> list[TableFile]:
         for table in relevant
         if table.has_column(wanted_columns(options, table.table.header)["image"][0])
     ]
-    are_called_manifest = all(map(_is_called_manifest, names))
+    are_called_manifest = all(map(is_called_manifest, names))
     if with_synonym:
         published = [table for table in with_synonym if _PUBLISHED_NAME.fullmatch(table.path.name)]
         is_published = not are_called_manifest

@@ -51,9 +51,11 @@ class PictureFolder:
         side_files = SideFileReader(self._context, self._tree, self._item_of).read(uncaptioned)
         self._is_takeout = any(found.is_takeout for found in side_files.values())
         private = {item for item, found in side_files.items() if found.is_private}
-        private |= private_originals(self._context, self._tree)
+        hidden, unknown = private_originals(self._context, self._tree)
+        private |= hidden
         left_out = sorted(private.intersection(items))
         self._context.note_all("locked or deleted pictures are left out", left_out)
+        private |= unknown
 
         companions: dict[str, list[str]] = defaultdict(list)
         listed = {self._file(entry) for entry in entries}

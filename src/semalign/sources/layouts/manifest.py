@@ -15,8 +15,9 @@ from semalign.sources.entries import Entry, Listing
 from semalign.sources.finder import PictureFinder
 from semalign.sources.hierarchy import SPLIT_NAMES, split_named
 from semalign.sources.items import MAX_LABEL_LENGTH
-from semalign.sources.layouts.discovery import TableFile, find_tables
+from semalign.sources.layouts.discovery import TableFile, find_tables, is_called_manifest
 from semalign.sources.layouts.folders import PictureFolder
+from semalign.sources.library import complete_captions, complete_labels
 from semalign.sources.tables.cells import (
     Hyperlink,
     cell_texts,
@@ -52,7 +53,7 @@ def read(context: SourceContext) -> Listing | None:
     if uses_folder or finder.has_searched:
         context.watched.append(str(tree.root))
     if uses_folder:
-        entries = _with_folder(context, tables[0], finder, entries)
+        entries = _with_folder(context, tables, finder, entries)
     if context.path.is_dir():
         context.note_passed_over()
     return Listing(entries, tree)
@@ -88,14 +89,17 @@ def _outside(context: SourceContext, tree: FileTree, entries: list[Entry]) -> li
 
 
 def _with_folder(
-    context: SourceContext, table: TableFile, finder: PictureFinder, entries: list[Entry]
+    context: SourceContext, tables: list[TableFile], finder: PictureFinder, entries: list[Entry]
 ) -> list[Entry]:
     """Add what the folder says of a table's pictures.
 
     A published table also gets the unlisted pictures, and the captions, labels and splits that it
-    lacks. A user's own manifest gets those only if an option asks for them.
+    lacks, and so does a library's. A user's own manifest gets those only if an option asks.
     """
     options = context.options
+    table = tables[0]
+    is_final = context.is_library and _has_final_labels(context, tables)
+    final = {entry.image for entry in entries if is_final and not entry.fault}
     folder = PictureFolder(context, finder.tree)
     # In a forgiving reading, a faulty row costs its words and not its picture.
     unlisted = folder.unlisted([e for e in entries if not (e.fault and context.is_forgiving)])
@@ -103,6 +107,8 @@ def _with_folder(
         for entry in entries:
             entry.describes_itself = bool(entry.image) and not any(entry.texts)
         _follow_split_lists(context, entries + unlisted)
+    elif context.is_library and not is_final:
+        complete_captions(entries)
     if table.is_published or options.add_unlisted:
         entries = entries + unlisted
     elif unlisted and context.path.is_dir():
@@ -112,10 +118,20 @@ def _with_folder(
             f"{option_name('add_unlisted')} would add: {first_few(images, 3)}"
         )
     entries = folder.described(entries)
-    if table.is_published or options.folder_labels or context.decided.get("folder_labels"):
+    if context.is_library:
+        present = [entry for entry in entries if not entry.fault and finder.is_file(entry.image)]
+        complete_labels(context, folder, present, set() if options.folder_labels else final)
+    elif table.is_published or options.folder_labels:
         present = [entry for entry in entries if finder.is_file(entry.image)]
         folder.apply_folders(present, has_labels=any(entry.labels for entry in entries))
     return entries
+
+
+def _has_final_labels(context: SourceContext, tables: list[TableFile]) -> bool:
+    """Whether the tables are a dataset's, in which a label may be withheld on purpose."""
+    first = tables[0]
+    roles, _ = find_columns(first.path, first.table.header, context.options, [])
+    return len(tables) > 1 or (is_called_manifest(first.path.name) and bool(roles["label"]))
 
 
 def _entries(
