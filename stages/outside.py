@@ -1,7 +1,7 @@
 """The stages `outside@NAME`."""
 
-from semalign.lab.evaluation.outside import SplitMismatchError, read_outside
-from semalign.lab.evaluation.protocol import Protocol
+from semalign.lab.evaluation.outside import read_outside
+from semalign.lab.evaluation.protocol import Protocol, SplitMismatchError
 from semalign.lab.pipeline.params import Params
 from semalign.lab.pipeline.results import (
     read_held_out,

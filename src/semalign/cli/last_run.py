@@ -51,7 +51,7 @@ def scored_methods() -> list[str]:
     rows = read_rows(paths.RESULTS)
     if not rows:
         raise InputError(why_nothing_is_scored(read_json(paths.PROTOCOL)))
-    methods = (row["method"] for row in rows if Task.named(row["task"]).relevance != "words")
+    methods = (row["method"] for row in rows if row["task"] != Task.WORD_TO_IMAGE)
     return list(dict.fromkeys(methods))
 
 

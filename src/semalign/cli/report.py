@@ -92,7 +92,7 @@ def _run_studies(names: list[str], params: "Params", run: str) -> "list[Study]":
     from semalign.core.outputs import require_free
     from semalign.core.progress import progress
     from semalign.lab.evaluation.protocol import Protocol
-    from semalign.lab.methods.method import load_method
+    from semalign.lab.methods.method import Method
     from semalign.lab.pipeline import inputs, paths, results
     from semalign.lab.report.studies.registry import STUDIES
     from semalign.lab.report.studies.study import StudyContext
@@ -108,7 +108,7 @@ def _run_studies(names: list[str], params: "Params", run: str) -> "list[Study]":
         results.read_classes(),
         params.build(Protocol, "evaluate"),
         params.method,
-        [load_method(paths.METHODS_FOLDER, name) for name in built_in],
+        [Method.load(paths.method(name)) for name in built_in],
         results.read_results(name for name in params.methods if name not in built_in),
     )
     studies = [STUDIES[name][0](context) for name in progress(names, "studies")]

@@ -12,7 +12,7 @@ from semalign.core.registry import METHODS
 from semalign.lab.methods.baselines.deep import Deep
 from semalign.lab.methods.baselines.random import Random
 from semalign.lab.methods.items import Items, View
-from semalign.lab.methods.method import load_method, method_class
+from semalign.lab.methods.method import Method, method_class
 from semalign.lab.methods.tasks import Task
 
 LEARNERS = sorted(METHODS.keys() - {"random", "zero_shot"})
@@ -70,8 +70,10 @@ def test_it_beats_chance(name, form):
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_saved_method_gives_the_same_vectors(name, tmp_path):
     method, _, items, _ = trained(name)
-    method.save(tmp_path / f"{name}.npz")
-    assert vectors(load_method(tmp_path, name), items) == pytest.approx(vectors(method, items))
+    method.save(tmp_path / "method.npz")
+    loaded = Method.load(tmp_path / "method.npz")
+    assert type(loaded) is type(method)
+    assert vectors(loaded, items) == pytest.approx(vectors(method, items))
 
 
 @pytest.mark.parametrize("name", LEARNERS)

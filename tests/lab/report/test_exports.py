@@ -8,8 +8,9 @@ from projects import read_rows
 
 from semalign.core.outputs import write_output
 from semalign.lab.evaluation.outside import read_outside
-from semalign.lab.evaluation.protocol import SCORED_TASKS, Protocol
+from semalign.lab.evaluation.protocol import Protocol
 from semalign.lab.evaluation.scoring import score
+from semalign.lab.methods.tasks import SCORED_TASKS
 from semalign.lab.pipeline.results import read_held_out, read_results, read_truth
 
 

@@ -11,7 +11,6 @@ from semalign.core.arrays import Array
 from semalign.core.errors import InputError
 from semalign.core.features import Features
 from semalign.lab.evaluation.protocol import (
-    SCORED_TASKS,
     HeldOut,
     Protocol,
     SplitMismatchError,
@@ -21,9 +20,7 @@ from semalign.lab.evaluation.protocol import (
 from semalign.lab.evaluation.scoring import Truth
 from semalign.lab.evaluation.trec import read_run, runs_in
 from semalign.lab.methods.scorer import Scorer
-from semalign.lab.methods.tasks import Task
-
-__all__ = ["SplitMismatchError", "read_outside"]
+from semalign.lab.methods.tasks import SCORED_TASKS, Task
 
 SHARED_SCORES = {"text": "scores", "caption": "caption_scores"}
 """By the side that meets the images: a matrix with a row per image, for both directions."""
@@ -135,7 +132,7 @@ class _Arrays:
             return Scorer()
         if fields.shape != (3,) or fields.dtype.kind != "f" or not np.isfinite(fields).all():
             raise self._fault(f"{task}_scorer should be as `semalign export embeddings` wrote it")
-        return Scorer(int(fields[0]), *fields[1:].tolist())
+        return Scorer.from_array(fields)
 
     def _numbers(self, name: str, positions: Any) -> Array:
         return Features.of(self.arrays[name][positions], f"{self.path}: {name}", "signed").values

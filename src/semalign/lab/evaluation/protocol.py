@@ -1,4 +1,4 @@
-"""Who asks, who is searched, and what each side may show a method."""
+"""The evaluation protocol: each task's queries and gallery, and what a method may see of them."""
 
 import hashlib
 from collections.abc import Sequence
@@ -15,14 +15,7 @@ from semalign.core.ranking import Denominator
 from semalign.lab.methods.items import Items, View
 from semalign.lab.methods.method import Method
 from semalign.lab.methods.scorer import Scorer
-from semalign.lab.methods.tasks import ITEM_TASKS, Task
-
-CAPTION_TASKS = {
-    Task.IMAGE_TO_CAPTION: Task.IMAGE_TO_TEXT,
-    Task.CAPTION_TO_IMAGE: Task.TEXT_TO_IMAGE,
-}
-"""Those in which each caption stands alone, with the task that a method takes each for."""
-SCORED_TASKS = (*ITEM_TASKS, *CAPTION_TASKS)
+from semalign.lab.methods.tasks import CAPTION_TASKS, SCORED_TASKS, Task
 
 
 @dataclass(frozen=True)
@@ -133,22 +126,24 @@ class Protocol(Settings):
             queries, gallery = self.rows(held_out, task)
             if posed in method.served and len(queries) and len(gallery):
                 ids = [held_out.ids[row] for row in gallery]
-                shown = self._shown(side(task, gallery, task.answers), ids, task)
+                visible = self._visible(side(task, gallery, task.answers), ids, task)
                 embeddings[task] = TaskVectors(
                     queries,
                     gallery,
                     method.embed_queries(side(task, queries, task.asks).only(task.asks), posed),
-                    method.embed_gallery(shown, posed),
+                    method.embed_gallery(visible, posed),
                     method.scorer(posed),
                 )
         return embeddings
 
-    def _shown(self, gallery: Items, ids: list[str], task: Task) -> Items:
-        if not task.shows_text:
+    def _visible(self, gallery: Items, ids: list[str], task: Task) -> Items:
+        if task.crosses:
             return gallery.only(task.answers)
-        return Items(gallery.image, gallery.text.keeping(self._draws(ids) < self.text_fraction))
+        return Items(
+            gallery.image, gallery.text.keeping(self._uniform_draws(ids) < self.text_fraction)
+        )
 
-    def _draws(self, ids: list[str]) -> Array:
+    def _uniform_draws(self, ids: list[str]) -> Array:
         """Numbers in [0, 1) that depend on seed and id alone, so that text fractions nest."""
         digests = (hashlib.sha256(f"{self.seed}:{name}".encode()).digest() for name in ids)
         return np.array([int.from_bytes(digest[:6]) / 2**48 for digest in digests])

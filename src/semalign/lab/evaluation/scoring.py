@@ -12,7 +12,7 @@ from semalign.core.progress import progress
 from semalign.core.ranking import Hits, ndcg
 from semalign.lab.evaluation.jackknife import pseudo_values, removal_effects, sample_weights
 from semalign.lab.evaluation.protocol import Protocol, TaskVectors
-from semalign.lab.methods.tasks import Task
+from semalign.lab.methods.tasks import CAPTION_TASKS, ITEM_TASKS, Task
 
 QUERIES_AT_ONCE = 128
 OWN_PAIR_RANKS = (1, 5, 10)
@@ -32,7 +32,7 @@ class Truth:
     def gains(self, task: Task, queries: Array, gallery: Array) -> Array:
         """(queries, gallery): the labels in common, or 1 for the own pair. 0 is not relevant."""
         same = self.same_picture(queries, gallery)
-        by_label = task.relevance == "label" and self.labels.shape[1]
+        by_label = task in ITEM_TASKS and self.labels.shape[1]
         gains = shared_labels(self.labels[queries], self.labels[gallery]) if by_label else same
         return gains if task.crosses else gains * ~same
 
@@ -93,7 +93,7 @@ def _score(embedding: TaskVectors, truth: Truth, task: Task, protocol: Protocol)
         hits = Hits(scores, relevant)
         measures = _measures(hits, protocol)
         measures[f"ndcg_at_{protocol.ndcg_at}"] = ndcg(scores, gains, protocol.ndcg_at)
-        if task.relevance == "picture":
+        if task in CAPTION_TASKS:
             measures |= {f"recall_at_{k}": hits.success(k) for k in OWN_PAIR_RANKS}
         elif task.crosses:
             own = Hits(scores, same)

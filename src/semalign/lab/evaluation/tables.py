@@ -1,16 +1,15 @@
 """The rows of the result tables, from the scores of every method."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from semalign.core.arrays import Array
 from semalign.core.ranking import RECALL_LEVELS
-from semalign.lab.evaluation.protocol import CAPTION_TASKS, SCORED_TASKS
 from semalign.lab.evaluation.scoring import Scores
 from semalign.lab.evaluation.statistics import holm, interval, randomisation_tests, resampled_means
-from semalign.lab.methods.tasks import Task
+from semalign.lab.methods.tasks import CAPTION_TASKS, ITEM_TASKS, SCORED_TASKS, Task
 
 Results: TypeAlias = dict[str, dict[Task, Scores]]
 """By method, then by task."""
@@ -28,7 +27,7 @@ def summary(rows: list[Row]) -> dict[str, float]:
 
 def result_rows(results: Results, seed: int) -> Iterator[Row]:
     """A row for each task and method: its mean measures, and the interval of its mAP."""
-    for task, methods in _by_task(results):
+    for task, methods in _by_task(results, SCORED_TASKS):
         for method, scores in methods.items():
             measures = {
                 name: float(np.median(values)) if name == "median_rank" else _mean(values)
@@ -49,8 +48,8 @@ def result_rows(results: Results, seed: int) -> Iterator[Row]:
 
 def curve_rows(results: Results) -> Iterator[Row]:
     """The 11 points of each interpolated precision-recall curve."""
-    for task, methods in _by_task(results):
-        for method, scores in methods.items() if task.relevance == "label" else ():
+    for task, methods in _by_task(results, ITEM_TASKS):
+        for method, scores in methods.items():
             for recall, precision in zip(
                 RECALL_LEVELS.round(1), scores.precision.round(6), strict=True
             ):
@@ -59,8 +58,8 @@ def curve_rows(results: Results) -> Iterator[Row]:
 
 def class_rows(results: Results, labels: Array, classes: list[str]) -> Iterator[Row]:
     """The mean AP of the queries that carry each label."""
-    for task, methods in _by_task(results):
-        for method, scores in methods.items() if task.relevance == "label" else ():
+    for task, methods in _by_task(results, ITEM_TASKS):
+        for method, scores in methods.items():
             for name, members in zip(classes, labels[scores.queries].T, strict=True):
                 if members.any():
                     yield {
@@ -74,7 +73,7 @@ def class_rows(results: Results, labels: Array, classes: list[str]) -> Iterator[
 
 def comparison_rows(results: Results, seed: int) -> Iterator[Row]:
     """Every pair of methods, the better first. Holm's correction spans the pairs of one task."""
-    for task, methods in _by_task(results):
+    for task, methods in _by_task(results, SCORED_TASKS):
         names = sorted(methods, key=lambda name: -methods[name].measures["map"].mean())
         values = np.column_stack([methods[name].pseudo_values for name in names])
         tests = randomisation_tests(values, seed)
@@ -94,9 +93,9 @@ def comparison_rows(results: Results, seed: int) -> Iterator[Row]:
             }
 
 
-def _by_task(results: Results) -> Iterator[tuple[Task, dict[str, Scores]]]:
-    for task in SCORED_TASKS:
-        methods = {name: tasks[task] for name, tasks in results.items() if task in tasks}
+def _by_task(results: Results, tasks: Iterable[Task]) -> Iterator[tuple[Task, dict[str, Scores]]]:
+    for task in tasks:
+        methods = {name: scores[task] for name, scores in results.items() if task in scores}
         if methods:
             yield task, methods
 

@@ -10,14 +10,9 @@ import numpy as np
 
 from semalign.core.arrays import Array
 from semalign.core.errors import InputError
-from semalign.lab.evaluation.protocol import (
-    SCORED_TASKS,
-    SplitMismatchError,
-    TaskVectors,
-    side_names,
-)
+from semalign.lab.evaluation.protocol import SplitMismatchError, TaskVectors, side_names
 from semalign.lab.evaluation.scoring import Truth, rankings
-from semalign.lab.methods.tasks import Task
+from semalign.lab.methods.tasks import SCORED_TASKS, Task
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,7 @@ from semalign.core.arrays import Array
 from semalign.core.errors import InputError
 from semalign.core.features import Features, Modality
 from semalign.lab.methods.items import Items, Training, View
-from semalign.lab.methods.method import Method
-from semalign.lab.methods.needs import Need
+from semalign.lab.methods.method import Method, Need
 from semalign.lab.methods.tasks import ITEM_TASKS, Task
 
 REQUIRED = ("fit", "transform_image", "transform_text")

@@ -1,16 +1,45 @@
-"""The interface that the evaluator and search use."""
+"""The interface of a method, which the evaluator and search use, and what one needs to learn."""
 
-from pathlib import Path
+from enum import StrEnum
 from typing import Any, ClassVar, Self
 
 from semalign.core.arrays import Array
-from semalign.core.errors import InputError
 from semalign.core.estimator import Estimator
 from semalign.core.registry import METHODS
 from semalign.lab.methods.items import Items, Training
-from semalign.lab.methods.needs import Need, offered
 from semalign.lab.methods.scorer import Scorer
 from semalign.lab.methods.tasks import Task
+
+
+class Need(StrEnum):
+    """Something that a method learns from. The value is how a message names it."""
+
+    LABELS = "labelled pictures of two classes"
+    LABELLED_TEXTS = "labelled captions of two classes"
+    PAIRS = "captioned pictures"
+    LABELLED_PAIRS = "pictures with both a caption and a label"
+    JOINT_ENCODER = "one pretrained model for pictures and texts"
+    PRETRAINED = "a pretrained image encoder"
+
+
+def offered(training: Training) -> set[Need]:
+    """The needs that these training items meet."""
+    image, text = training.image, training.text
+
+    def has_two_classes(rows: Array) -> bool:
+        return bool(training.labels[rows].any(axis=0).sum() > 1)
+
+    labelled_images = has_two_classes(image.present)
+    labelled_texts = has_two_classes(text.present)
+    met = {
+        Need.LABELS: labelled_images,
+        Need.LABELLED_TEXTS: labelled_texts,
+        Need.PAIRS: training.paired.sum() > 1,
+        Need.LABELLED_PAIRS: labelled_images and labelled_texts and training.complete.sum() > 1,
+        Need.JOINT_ENCODER: image.features.shares_space_with(text.features),
+        Need.PRETRAINED: image.features.space is not None,
+    }
+    return {need for need, is_met in met.items() if is_met}
 
 
 class Method(Estimator):
@@ -58,11 +87,4 @@ class Method(Estimator):
 
 def method_class(name: str) -> type[Method]:
     """The class of a built-in method, by its name in params.yaml."""
-    if name not in METHODS:
-        raise InputError(f"no method is called {name!r}; the choices are {', '.join(METHODS)}")
     return METHODS[name].cls
-
-
-def load_method(folder: Path, name: str) -> Method:
-    """Read the fitted method that the pipeline stored in `folder`."""
-    return method_class(name).load(folder / f"{name}.npz")

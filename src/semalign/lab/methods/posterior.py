@@ -10,7 +10,7 @@ from semalign.core.arrays import Array, sample_rows, sigmoid, softmax
 from semalign.core.estimator import NonNegative
 from semalign.core.features import MODALITIES
 from semalign.lab.methods.items import Items, Training
-from semalign.lab.methods.needs import Need, offered
+from semalign.lab.methods.method import Need, offered
 from semalign.lab.methods.scorer import Scorer
 from semalign.lab.methods.tasks import ITEM_TASKS, Task
 from semalign.lab.methods.tuning import (

@@ -1,6 +1,7 @@
 """From the vectors of queries and of a gallery to scores."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from typing import Self
 
 import numpy as np
 
@@ -25,6 +26,15 @@ class Scorer:
     classes: int = 0
     logit_scale: float = 0.0
     share: float = 1.0
+
+    @classmethod
+    def from_array(cls, fields: Array) -> Self:
+        """The inverse of `to_array`."""
+        return cls(int(fields[0]), float(fields[1]), float(fields[2]))
+
+    def to_array(self) -> Array:
+        """The three fields, as files hold them."""
+        return np.array(astuple(self), float)
 
     def __call__(self, queries: Array, gallery: Array) -> Array:
         """(queries, gallery). Queries may come in blocks, but the gallery must come whole."""

@@ -14,8 +14,7 @@ from semalign.core.labels import folds, shared_labels
 from semalign.core.progress import progress
 from semalign.core.ranking import average_precision
 from semalign.lab.methods.items import Training
-from semalign.lab.methods.method import Method
-from semalign.lab.methods.needs import Need, offered
+from semalign.lab.methods.method import Method, Need, offered
 from semalign.lab.methods.tasks import Task
 
 logger = logging.getLogger(__name__)
@@ -26,7 +25,7 @@ MAX_FOLD_QUERIES = 300
 COMPARISON_PARAMETERS = ("distance", "similarity", "sharpening")
 """These only say how fitted points are compared, so trying another value needs no new fit."""
 
-Setting = dict[str, Any]
+GridPoint = dict[str, Any]
 """One value for each of some parameters."""
 Fold = tuple[Training, Training]
 """The items to fit on, and those held out."""
@@ -86,7 +85,7 @@ class Tuned(Method):
             return value
         return vars(self).get("chosen_", {}).get(name, value[0])
 
-    def tuned_values(self) -> Setting:
+    def tuned_values(self) -> GridPoint:
         """The chosen value of each parameter that had several candidates."""
         chosen = vars(self).get("chosen_", {})
         return {name: value for name, value in chosen.items() if len(self._candidates(name)) > 1}
@@ -107,11 +106,11 @@ class Tuned(Method):
         value = getattr(self, name)
         return value if isinstance(value, tuple) else (value,)
 
-    def _combinations(self, names: Iterable[str]) -> list[Setting]:
+    def _combinations(self, names: Iterable[str]) -> list[GridPoint]:
         axes = [[(name, value) for value in self._candidates(name)] for name in names]
         return [dict(point) for point in product(*axes)]
 
-    def _best_setting(self, training: Training) -> Setting:
+    def _best_setting(self, training: Training) -> GridPoint:
         others = set(self.parameter_names()) - set(self.grids)
         fits = self._combinations(self.grids)
         comparisons = self._combinations(name for name in COMPARISON_PARAMETERS if name in others)
@@ -161,7 +160,8 @@ def training_folds(
 def scorable(training: Training) -> tuple[Training, Array]:
     """The items with the labels, if any, that define relevance; and the mask of those to score.
 
-    They are the labelled pairs; failing those all pairs, and failing those the labelled pictures.
+    The labelled pairs are scored. If there are too few, all pairs are, and only a query's own pair
+    is relevant. If there are no pairs, the labelled pictures are.
     """
     offers = offered(training)
     if Need.LABELLED_PAIRS in offers:

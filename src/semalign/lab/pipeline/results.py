@@ -6,11 +6,8 @@ In those files, each member that belongs to a task is named TASK/NAME.
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import astuple
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from semalign.core.errors import InputError
 from semalign.core.features import MODALITIES
@@ -19,7 +16,7 @@ from semalign.lab.evaluation.protocol import Captions, HeldOut, Protocol, TaskVe
 from semalign.lab.evaluation.scoring import Scores, Truth, score
 from semalign.lab.evaluation.tables import Results, Row, result_rows
 from semalign.lab.methods.items import View
-from semalign.lab.methods.method import Method, load_method
+from semalign.lab.methods.method import Method
 from semalign.lab.methods.scorer import Scorer
 from semalign.lab.methods.tasks import Task
 from semalign.lab.pipeline import paths
@@ -81,7 +78,7 @@ def evaluate_method(name: str, method: Method, protocol: Protocol) -> None:
     """Embed and score the held-out items, or record which of the method's needs were not met."""
     unmet = method.unmet(read_training(with_features=False))
     if unmet:
-        write_left_out(name, f"for want of {' and '.join(need.value for need in unmet)}")
+        write_left_out(name, f"for want of {' and '.join(unmet)}")
         return
     embeddings = protocol.embed(method, read_items(method.reads_features), read_held_out())
     write_evaluation(name, embeddings, protocol, method.tuned_values())
@@ -89,8 +86,8 @@ def evaluate_method(name: str, method: Method, protocol: Protocol) -> None:
 
 def evaluate_stored(name: str, params: Params) -> None:
     """Score a method as the project's model holds it, which is how search uses it."""
-    is_stored = is_fitted(paths.method(name))
-    method = load_method(paths.METHODS_FOLDER, name) if is_stored else params.method(name)
+    file = paths.method(name)
+    method = Method.load(file) if is_fitted(file) else params.method(name)
     evaluate_method(name, method, params.build(Protocol, "evaluate"))
 
 
@@ -111,7 +108,7 @@ def write_evaluation(
             f"{task}/gallery_id": gallery_ids,
             f"{task}/gallery_rows": vectors.gallery,
             f"{task}/gallery_vectors": vectors.gallery_vectors,
-            f"{task}/scorer": np.array(astuple(vectors.scorer), float),
+            f"{task}/scorer": vectors.scorer.to_array(),
         }
         score_members |= {
             f"{task}/query_id": ids[scores.queries],
@@ -153,13 +150,12 @@ def read_embeddings(name: str) -> dict[Task, TaskVectors]:
     """A method's vectors for each task that it was scored on."""
     embeddings = {}
     for task, members in _read_by_task(paths.embeddings(name)).items():
-        classes, *weights = members["scorer"].tolist()
         embeddings[task] = TaskVectors(
             members["query_rows"],
             members["gallery_rows"],
             members["query_vectors"],
             members.get("gallery_vectors"),
-            Scorer(int(classes), *weights),
+            Scorer.from_array(members["scorer"]),
         )
     return embeddings
 
@@ -201,5 +197,5 @@ def _read_by_task(path: Path) -> dict[Task, dict[str, Any]]:
     for member, values in read_matrices(path).items():
         task, _, name = member.rpartition("/")
         if task:
-            by_task.setdefault(Task.named(task), {})[name] = values
+            by_task.setdefault(Task(task), {})[name] = values
     return by_task

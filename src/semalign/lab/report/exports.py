@@ -4,7 +4,6 @@
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +12,11 @@ import numpy as np
 from semalign.core.arrays import Array, dense
 from semalign.core.features import Features, Modality
 from semalign.core.outputs import guarded, require_free, write_output
-from semalign.lab.evaluation.protocol import (
-    CAPTION_TASKS,
-    HeldOut,
-    TaskVectors,
-    caption_ids,
-    side_names,
-)
+from semalign.lab.evaluation.protocol import HeldOut, TaskVectors, caption_ids, side_names
 from semalign.lab.evaluation.scoring import Truth
 from semalign.lab.evaluation.trec import judgment_lines, run_lines
 from semalign.lab.methods.scorer import Scorer
-from semalign.lab.methods.tasks import Task
+from semalign.lab.methods.tasks import CAPTION_TASKS, Task
 from semalign.lab.pipeline.matrices import named_matrix
 from semalign.lab.report.results import RunResults
 from semalign.lab.report.tables import latex_document, markdown
@@ -121,7 +114,7 @@ def embedding_arrays(embeddings: dict[Task, TaskVectors], ids: Sequence[str]) ->
         for side, own, values in zip(sides, rows, vectors, strict=True):
             arrays[side] = values if task in CAPTION_TASKS else _spread(values, own, used)
         if found.scorer != Scorer():
-            arrays[f"{task}_scorer"] = np.array(astuple(found.scorer), float)
+            arrays[f"{task}_scorer"] = found.scorer.to_array()
     return arrays
 
 

@@ -4,8 +4,8 @@ import subprocess
 
 from semalign.core.features import MODALITIES
 from semalign.core.files import read_json
-from semalign.lab.evaluation.protocol import CAPTION_TASKS
 from semalign.lab.evaluation.tables import class_rows
+from semalign.lab.methods.tasks import CAPTION_TASKS
 from semalign.lab.pipeline import inputs, paths
 from semalign.lab.pipeline.params import Params, flat, read_yaml
 from semalign.lab.pipeline.results import read_classes, read_results, read_truth

@@ -41,10 +41,8 @@ class ACMR(Deep):
         distances = (2 - 2 * images @ texts.T).clamp(min=1e-6).sqrt()
         alike = batch.alike
         triplets = self._triplets(distances, alike) + self._triplets(distances.T, alike)
-        modalities = self._adversarial_loss(batch, images, 1) + self._adversarial_loss(
-            batch, texts, 0
-        )
-        return labels + self.structure * triplets + modalities
+        adversarial = self._modality_loss(batch, images, 1) + self._modality_loss(batch, texts, 0)
+        return labels + self.structure * triplets + adversarial
 
     def _triplets(self, distances: Tensor, alike: Tensor) -> Tensor:
         anchors = alike.nonzero()[:, 0]
@@ -52,7 +50,7 @@ class ACMR(Deep):
         excess = (self.margin + distances[alike][:, None] - distances[anchors]).relu()
         return (excess * unlike[anchors]).sum() / unlike[anchors].sum().clamp(min=1)
 
-    def _adversarial_loss(self, batch: Batch, points: Tensor, modality: int) -> Tensor:
+    def _modality_loss(self, batch: Batch, points: Tensor, modality: int) -> Tensor:
         # The same values, whose gradient is reversed on its way back to the networks.
         points = points.detach() - self.adversary * (points - points.detach())
         odds = batch.layers["verdict"](batch.layers["adversary"](points).relu())

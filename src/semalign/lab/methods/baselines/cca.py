@@ -7,7 +7,7 @@ from semalign.core.estimator import CountGrid, PositiveGrid
 from semalign.core.features import MODALITIES, Modality
 from semalign.lab.methods.families import SharedSpace
 from semalign.lab.methods.items import Training, View
-from semalign.lab.methods.needs import Need
+from semalign.lab.methods.method import Need
 from semalign.lab.methods.reduction import Reduction
 
 MAX_DIMENSIONS = 1024

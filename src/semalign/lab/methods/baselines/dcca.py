@@ -6,7 +6,7 @@ from semalign.core.features import MODALITIES, Features, Modality
 from semalign.lab.methods.baselines.cca import CCA
 from semalign.lab.methods.baselines.deep import Batch, BatchSize, Deep, Shapes, Tensor, TrainingRun
 from semalign.lab.methods.items import Training, View
-from semalign.lab.methods.needs import Need
+from semalign.lab.methods.method import Need
 
 
 class DCCA(Deep):

@@ -9,12 +9,12 @@ import numpy as np
 from pydantic import Field
 
 from semalign.core.arrays import Array, unit_rows
-from semalign.core.errors import InputError
 from semalign.core.estimator import Count, CountGrid, Positive
+from semalign.core.extras import missing_extra
 from semalign.core.features import MODALITIES, Modality
 from semalign.lab.methods.families import SharedSpace
 from semalign.lab.methods.items import Training, View
-from semalign.lab.methods.needs import Need
+from semalign.lab.methods.method import Need
 from semalign.lab.methods.reduction import Reduction
 from semalign.lab.methods.tuning import Fold, scorable, training_folds
 
@@ -82,10 +82,7 @@ class Deep(SharedSpace):
 
     def _prepare(self, training: Training) -> TrainingRun:
         if not find_spec("torch"):
-            raise InputError(
-                "training needs PyTorch, the extra semalign[neural]: "
-                "run `pip install '.[neural]'` in semalign's checkout"
-            )
+            raise missing_extra("training needs PyTorch", "neural")
         from semalign.lab.methods.baselines.trainer import Trainer
 
         pairs = training.pairs(labelled=Need.LABELLED_PAIRS in self.needs)

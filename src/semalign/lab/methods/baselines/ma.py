@@ -4,7 +4,7 @@ from semalign.core.estimator import PositiveGrid
 from semalign.core.features import Modality
 from semalign.lab.methods.pfar.base import Alignment
 from semalign.lab.methods.pfar.manifold import Penalties
-from semalign.lab.methods.tuning import Setting
+from semalign.lab.methods.tuning import GridPoint
 
 
 class ManifoldAlignment(Alignment):
@@ -15,5 +15,5 @@ class ManifoldAlignment(Alignment):
     image_mu: PositiveGrid = 0.1
     text_mu: PositiveGrid = 0.1
 
-    def _penalties(self, setting: Setting, modality: Modality) -> Penalties:
+    def _penalties(self, setting: GridPoint, modality: Modality) -> Penalties:
         return Penalties(mu1=setting[f"{modality}_mu"], mu2=0)

@@ -8,7 +8,7 @@ from semalign.core.features import MODALITIES, Features, Modality
 from semalign.lab.methods.baselines.fitting import minimise, refuse_past
 from semalign.lab.methods.families import SharedSpace
 from semalign.lab.methods.items import Training, View
-from semalign.lab.methods.needs import Need
+from semalign.lab.methods.method import Need
 from semalign.lab.methods.pfar.extension import Extension
 from semalign.lab.methods.reduction import Reduction
 

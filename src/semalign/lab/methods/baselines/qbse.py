@@ -3,7 +3,7 @@
 from semalign.core.arrays import Array
 from semalign.lab.methods.families import Regulariser
 from semalign.lab.methods.items import Items
-from semalign.lab.methods.needs import Need
+from semalign.lab.methods.method import Need
 
 
 class QBSE(Regulariser):

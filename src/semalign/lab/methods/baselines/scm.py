@@ -10,7 +10,7 @@ from semalign.core.registry import CLASSIFIERS
 from semalign.lab.methods.baselines.cca import CCA
 from semalign.lab.methods.baselines.sm import SemanticMatching
 from semalign.lab.methods.items import Training, View
-from semalign.lab.methods.needs import Need
+from semalign.lab.methods.method import Need
 from semalign.lab.semantics.classifier import Classifier, ClassifierName
 
 

@@ -13,7 +13,7 @@ from semalign.lab.methods.baselines.fitting import (
 )
 from semalign.lab.methods.families import Regulariser
 from semalign.lab.methods.items import Items, Training
-from semalign.lab.methods.needs import Need
+from semalign.lab.methods.method import Need
 from semalign.lab.methods.reduction import Reduction
 from semalign.lab.methods.tasks import Task
 from semalign.lab.semantics.similarity import query_side

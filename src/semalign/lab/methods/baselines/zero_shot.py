@@ -5,8 +5,7 @@ from typing import Self
 from semalign.core.arrays import Array, unit_rows
 from semalign.core.errors import InputError
 from semalign.lab.methods.items import Items, Training
-from semalign.lab.methods.method import Method
-from semalign.lab.methods.needs import Need, offered
+from semalign.lab.methods.method import Method, Need, offered
 from semalign.lab.methods.tasks import ITEM_TASKS, Task
 
 

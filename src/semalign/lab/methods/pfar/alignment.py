@@ -6,7 +6,7 @@ from semalign.core.estimator import Count, PositiveGrid
 from semalign.core.features import Modality
 from semalign.lab.methods.pfar.base import Alignment
 from semalign.lab.methods.pfar.manifold import Penalties
-from semalign.lab.methods.tuning import Setting
+from semalign.lab.methods.tuning import GridPoint
 
 
 class PFAR(Alignment):
@@ -38,7 +38,7 @@ class PFAR(Alignment):
     text_mu1: PositiveGrid = 0.1
     text_mu2: PositiveGrid = 0.001
 
-    def _penalties(self, setting: Setting, modality: Modality) -> Penalties:
+    def _penalties(self, setting: GridPoint, modality: Modality) -> Penalties:
         return Penalties(setting[f"{modality}_mu1"], setting[f"{modality}_mu2"])
 
     def _field(self) -> tuple[int, bool]:

@@ -16,10 +16,9 @@ from semalign.core.labels import draw, indicator, is_multilabel
 from semalign.lab.methods.families import SharedSpace
 from semalign.lab.methods.items import Training, View
 from semalign.lab.methods.pfar.extension import Extension
-from semalign.lab.methods.pfar.graph import EdgeWeights
-from semalign.lab.methods.pfar.manifold import Manifold, Penalties
+from semalign.lab.methods.pfar.manifold import EdgeWeights, Manifold, Penalties
 from semalign.lab.methods.reduction import Reduction
-from semalign.lab.methods.tuning import TUNING_FOLDS, Fold, Setting, training_folds
+from semalign.lab.methods.tuning import TUNING_FOLDS, Fold, GridPoint, training_folds
 
 _Side = tuple[Reduction, Callable[[Penalties], Extension]]
 """One modality. The function remembers its answers, since a grid asks for each many times."""
@@ -79,7 +78,7 @@ class Alignment(SharedSpace):
         """The learned function f, extended to these items."""
         return self._coordinates(view.features, modality)
 
-    def _penalties(self, setting: Setting, modality: Modality) -> Penalties:
+    def _penalties(self, setting: GridPoint, modality: Modality) -> Penalties:
         raise NotImplementedError
 
     def _field(self) -> tuple[int, bool]:

@@ -17,7 +17,7 @@ from semalign.core.neighbours import nearest
 from semalign.core.progress import progress
 from semalign.lab.methods.families import Regulariser
 from semalign.lab.methods.items import Items, Training, View
-from semalign.lab.methods.needs import Need
+from semalign.lab.methods.method import Need
 from semalign.lab.methods.ris.active_set import solve_active_set
 from semalign.lab.methods.ris.admm import solve_admm
 from semalign.lab.methods.ris.problem import OperatorProblem

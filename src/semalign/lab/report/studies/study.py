@@ -53,7 +53,7 @@ class StudyContext:
                 return method
         unmet = wanted.unmet(self.training)
         if unmet:
-            raise InputError(f"it needs {' and '.join(need.value for need in unmet)}")
+            raise InputError(f"it needs {' and '.join(unmet)}")
         self.fitted.append(wanted.train(self.training))
         return wanted
 
