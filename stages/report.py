@@ -8,15 +8,15 @@ import numpy as np
 from semalign.core.features import MODALITIES
 from semalign.core.files import write_csv, write_json
 from semalign.lab.datasets.splits import Splitter
-from semalign.lab.evaluation import tables
+from semalign.lab.evaluation import metrics
 from semalign.lab.evaluation.protocol import Protocol
 from semalign.lab.pipeline import paths, results
 from semalign.lab.pipeline.matrices import read_matrices
 from semalign.lab.pipeline.params import Params
 from semalign.lab.pipeline.template import running_version
-from semalign.lab.report.colours import painted
+from semalign.lab.report.colours import with_styles
 from semalign.lab.report.figures import map_bars, precision_recall
-from semalign.lab.report.results import why_nothing_is_scored
+from semalign.lab.report.run_results import why_nothing_is_scored
 from semalign.lab.report.style import render
 
 FIRST_COLUMNS = ["task", "method", "map", "r_precision", "map_low", "map_high", "queries"]
@@ -39,15 +39,15 @@ def main(params: Params) -> None:
     warn(record, is_scored=bool(rows))
 
     columns = dict.fromkeys([*FIRST_COLUMNS, *(name for row in rows for name in row)])
-    per_class = tables.class_rows(scores, results.read_truth().labels, results.read_classes())
-    write_json(paths.SUMMARY, tables.summary(rows))
+    per_class = metrics.class_rows(scores, results.read_truth().labels, results.read_classes())
+    write_json(paths.SUMMARY, metrics.summary(rows))
     write_json(paths.PROTOCOL, record)
     write_json(paths.TUNED, results.read_tuned(params.methods))
     write_csv(paths.RESULTS, list(columns), rows)
     write_csv(paths.PER_CLASS, CLASS_COLUMNS, per_class)
-    write_csv(paths.COMPARISONS, PAIR_COLUMNS, tables.comparison_rows(scores, params.seed))
+    write_csv(paths.COMPARISONS, PAIR_COLUMNS, metrics.comparison_rows(scores, params.seed))
 
-    curves = list(painted(list(tables.curve_rows(scores))))
+    curves = list(with_styles(list(metrics.curve_rows(scores))))
     write_csv(paths.BARS, BAR_COLUMNS, rows)
     write_csv(paths.CURVES, CURVE_COLUMNS, curves)
     paths.BARS_FIGURE.write_bytes(render(map_bars(rows)))

@@ -37,13 +37,12 @@ def add_commands(commands: Any) -> None:
 
 
 def _sweep(options: argparse.Namespace) -> None:
-    from semalign.core.files import write_csv
-    from semalign.core.outputs import guarded, require_free
-    from semalign.lab.pipeline.experiments import read_experiments
-    from semalign.lab.pipeline.sweep import parse_values, sweep, verdict
-    from semalign.lab.report.experiments import SWEEP_COLUMNS, sweep_rows, sweep_tables, varied
+    from semalign.core.outputs import require_free
+    from semalign.lab.experiments import sweep
+    from semalign.lab.experiments.finished import read_experiments
+    from semalign.lab.experiments.series import varying_series
+    from semalign.lab.report.rows import export_rows
     from semalign.lab.report.style import FIGURE_FORMATS, save
-    from semalign.lab.report.sweep import sweep_figure
 
     path = options.out or Path(f"report/sweep-{options.parameter}.png")
     if path.suffix[1:].lower() not in FIGURE_FORMATS:
@@ -51,17 +50,17 @@ def _sweep(options: argparse.Namespace) -> None:
     numbers = path.with_suffix(".csv")
     require_free(path, numbers)
     if options.values is not None:
-        values = parse_values(options.values)
-        sweeps = [sweep(options.parameter, values, options.evaluate_on or "validation")]
+        values = sweep.parse_values(options.values)
+        sweeps = [sweep.run_sweep(options.parameter, values, options.evaluate_on or "validation")]
     elif options.evaluate_on:
         raise InputError("--evaluate-on needs --values: finished experiments are scored already")
     else:
-        sweeps = varied(options.parameter, read_experiments())
-    save(sweep_figure(sweeps), path)
-    with guarded(numbers) as temporary:
-        write_csv(temporary, SWEEP_COLUMNS, [row for one in sweeps for row in sweep_rows(one)])
+        sweeps = varying_series(options.parameter, read_experiments())
+    save(sweep.sweep_figure(sweeps), path)
+    export_rows(numbers, sweep.sweep_rows(sweeps), sweep.CSV_COLUMNS)
     for series in sweeps:
-        print(f"{series.title}\n", *(table.text() for table in sweep_tables(series)), sep="\n")
+        tables = (table.text() for table in sweep.sweep_tables(series))
+        print(f"{series.title}\n", *tables, sep="\n")
     records = (experiment.protocol for series in sweeps for experiment in series.experiments)
     for left_out in dict.fromkeys(filter(None, (record.get("left_out") for record in records))):
         logging.warning(left_out)
@@ -69,16 +68,17 @@ def _sweep(options: argparse.Namespace) -> None:
         how = "without --evaluate-on" if options.values else "with -S evaluate_on=validation"
         print(f"To choose a value, sweep {how}, not on test scores.")
     if options.values is not None:
-        print(verdict(sweeps[0]))
+        print(sweep.verdict(sweeps[0]))
     print(path, numbers, sep="\n")
 
 
 def _seeds(options: argparse.Namespace) -> None:
-    from semalign.lab.pipeline.experiments import read_experiments
-    from semalign.lab.report.experiments import seed_notes, seed_tables, varied
-    from semalign.lab.report.rows import shown
+    from semalign.lab.experiments.finished import read_experiments
+    from semalign.lab.experiments.seeds import seed_notes, seed_tables
+    from semalign.lab.experiments.series import varying_series
+    from semalign.lab.report.rows import format_value
 
-    for series in varied("seed", read_experiments()):
-        heading = f"{series.title}; seeds {', '.join(map(shown, series.values))}\n"
+    for series in varying_series("seed", read_experiments()):
+        heading = f"{series.title}; seeds {', '.join(map(format_value, series.values))}\n"
         tables = (table.text() for table in seed_tables(series))
         print(heading, *tables, *seed_notes(series), sep="\n")

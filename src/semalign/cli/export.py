@@ -46,57 +46,32 @@ def _add_out(parser: argparse.ArgumentParser, kind: str, default: str) -> None:
 
 
 def _trec(options: argparse.Namespace) -> None:
-    from semalign.cli.last_run import embeddings_of, last_run, scored_methods
-    from semalign.core.registry import MAIN_METHODS
-    from semalign.lab.pipeline.results import read_held_out, read_truth
-    from semalign.lab.report.exports import write_trec
+    from semalign.lab.report.exports import export_trec
 
     if options.depth is not None and options.depth < 1:
         raise InputError(f"--depth should be at least 1, but is {options.depth}")
-    with last_run(options.out) as (_, run):
-        scored = scored_methods()
-        usual = [name for name in MAIN_METHODS if name in scored] or scored
-        methods = embeddings_of(options.methods or usual)
-        ids = read_held_out().ids
-        for path in write_trec(options.out, methods, read_truth(), ids, options.depth, run):
-            print(path)
+    for path in export_trec(options.out, options.methods, options.depth):
+        print(path)
 
 
 def _tables(options: argparse.Namespace) -> None:
-    from semalign.cli.last_run import last_run
-    from semalign.lab.report.exports import write_tables
-    from semalign.lab.report.reading import read_run_results
+    from semalign.lab.report.exports import export_tables
 
-    with last_run(options.out) as (params, run):
-        print(*write_tables(options.out, read_run_results(params), run), sep="\n")
+    print(*export_tables(options.out), sep="\n")
 
 
 def _data(options: argparse.Namespace) -> None:
-    from semalign.cli.last_run import data_name, last_run
-    from semalign.core.features import MODALITIES
-    from semalign.lab.pipeline import inputs
-    from semalign.lab.pipeline.results import read_classes, read_held_out, read_truth
-    from semalign.lab.report.exports import data_arrays, write_arrays
+    from semalign.lab.report.exports import export_data
 
-    # The methods need not have run, since an outside one may still lack its file.
-    with last_run(_npz(options.out).parent, needs_scores=False):
-        features = {modality: inputs.read_features(modality) for modality in MODALITIES}
-        smns = {modality: inputs.read_smn(modality) for modality in MODALITIES}
-        train = inputs.read_training_rows()
-        arrays = data_arrays(features, smns, train, read_held_out(), read_truth(), read_classes())
-        write_arrays(options.out, arrays, data_name())
+    export_data(_npz(options.out))
     print(options.out)
 
 
 def _embeddings(options: argparse.Namespace) -> None:
-    from semalign.cli.last_run import embeddings_of, last_run
-    from semalign.lab.pipeline.results import read_held_out
-    from semalign.lab.report.exports import embedding_arrays, write_arrays
+    from semalign.lab.report.exports import export_embeddings
 
     path = _npz(options.out or Path(f"report/embeddings/{options.method}.npz"))
-    with last_run(path.parent) as (_, run):
-        [embeddings] = embeddings_of([options.method]).values()
-        write_arrays(path, embedding_arrays(embeddings, read_held_out().ids), run)
+    export_embeddings(options.method, path)
     print(path)
 
 

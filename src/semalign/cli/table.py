@@ -4,12 +4,9 @@ import argparse
 import logging
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from semalign.core.errors import InputError
-
-if TYPE_CHECKING:
-    from semalign.lab.report.experiments import Experiment
 
 
 def add_commands(commands: Any) -> None:
@@ -49,19 +46,21 @@ def add_commands(commands: Any) -> None:
 
 
 def _table(options: argparse.Namespace) -> None:
-    from semalign.core.files import write_csv
-    from semalign.core.outputs import guarded, require_free, write_output
-    from semalign.lab.report.experiments import seed_notes, series_along
-    from semalign.lab.report.paper import CSV_COLUMNS, paper_tables
+    from semalign.core.outputs import require_free, write_output
+    from semalign.lab.experiments.finished import read_experiments
+    from semalign.lab.experiments.seeds import CSV_COLUMNS, paper_tables, seed_notes
+    from semalign.lab.experiments.series import series_along
+    from semalign.lab.report.rows import export_rows
     from semalign.lab.report.tables import latex_document
 
     if not re.fullmatch(r"[\w:./-]+", options.label, re.ASCII):
         raise InputError(f"--label: {options.label!r} should be letters, digits and : . / - _")
     files = [options.out / f"comparison.{kind}" for kind in ("tex", "md", "csv")]
     require_free(*files)
-    experiments = _experiments(options.experiments)
-    _check_measures(options.measure, experiments)
-    titles = _row_titles(options.method, experiments)
+    experiments = read_experiments(options.experiments)
+    results = [row for experiment in experiments for row in experiment.results]
+    _check_measures(options.measure, results)
+    titles = _row_titles(options.method, results)
     groups = sorted(series_along("seed", experiments), key=lambda series: -len(series.experiments))
     tables = []
     rows = []
@@ -75,35 +74,24 @@ def _table(options: argparse.Namespace) -> None:
     tex, md, csv = files
     write_output(tex, latex_document(tables, options.label))
     write_output(md, "\n".join(table.markdown() for table in tables))
-    with guarded(csv) as temporary:
-        write_csv(temporary, CSV_COLUMNS, rows)
+    export_rows(csv, rows, CSV_COLUMNS)
     notes = dict.fromkeys(note for series in groups for note in seed_notes(series))
     print(*(table.text() for table in tables), *notes, *files, sep="\n")
 
 
-def _experiments(names: list[str]) -> "list[Experiment]":
-    from semalign.lab.pipeline.experiments import read_experiments
+def _check_measures(measures: list[str], results: list[dict[str, Any]]) -> None:
+    from semalign.lab.report.run_results import measure_title
 
-    finished = {experiment.name: experiment for experiment in read_experiments()}
-    for name in names:
-        if name not in finished:
-            raise InputError(f"{name!r} is none of the experiments {', '.join(finished)}")
-    return [finished[name] for name in names or finished]
-
-
-def _check_measures(measures: list[str], experiments: "list[Experiment]") -> None:
-    from semalign.lab.report.results import measure_title
-
-    columns = (name for experiment in experiments for row in experiment.results for name in row)
+    columns = (name for row in results for name in row)
     known = list(filter(measure_title, dict.fromkeys(columns)))
     for name in measures:
         if name not in known:
             raise InputError(f"--measure: {name!r} is none of {', '.join(known)}")
 
 
-def _row_titles(choices: list[str], experiments: "list[Experiment]") -> dict[str, str]:
+def _row_titles(choices: list[str], results: list[dict[str, Any]]) -> dict[str, str]:
     """Each NAME or NAME=TITLE of --method, as a title by name."""
-    known = dict.fromkeys(row["method"] for found in experiments for row in found.results)
+    known = dict.fromkeys(row["method"] for row in results)
     titles = {}
     for choice in choices:
         name, _, title = (part.strip() for part in choice.partition("="))

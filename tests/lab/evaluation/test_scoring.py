@@ -5,9 +5,9 @@ import pytest
 from sklearn.metrics import average_precision_score
 from synthetic import collection
 
+from semalign.lab.evaluation.metrics import result_rows
 from semalign.lab.evaluation.protocol import Captions, HeldOut, Protocol, TaskVectors
 from semalign.lab.evaluation.scoring import Truth, rankings, score
-from semalign.lab.evaluation.tables import result_rows
 from semalign.lab.methods.baselines.text_swap import TextSwap
 from semalign.lab.methods.items import View
 from semalign.lab.methods.method import Method

@@ -4,6 +4,7 @@ from scipy import stats
 
 from semalign.core.ranking import Hits, average_precision
 from semalign.lab.evaluation.jackknife import removal_effects
+from semalign.lab.evaluation.metrics import comparison_rows, result_rows
 from semalign.lab.evaluation.protocol import Protocol, TaskVectors
 from semalign.lab.evaluation.scoring import Truth, score
 from semalign.lab.evaluation.statistics import (
@@ -13,7 +14,6 @@ from semalign.lab.evaluation.statistics import (
     randomisation_tests,
     resampled_means,
 )
-from semalign.lab.evaluation.tables import comparison_rows, result_rows
 from semalign.lab.methods.tasks import Task
 
 TASK = Task.TEXT_TO_IMAGE

@@ -8,9 +8,9 @@ import pytest
 from projects import SMALL, read_rows, run_in_process, write_params, write_rows
 
 from semalign.cli import main
+from semalign.lab.experiments.series import Experiment, Series
+from semalign.lab.experiments.sweep import parse_values, verdict
 from semalign.lab.pipeline import runner
-from semalign.lab.pipeline.sweep import parse_values, verdict
-from semalign.lab.report.experiments import Experiment, Series
 
 
 @pytest.fixture

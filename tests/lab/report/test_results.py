@@ -4,9 +4,9 @@ import pytest
 from projects import SMALL, draw_collection, run_in_process, write_rows
 
 from semalign.cli import main
-from semalign.lab.evaluation.tables import summary
+from semalign.lab.evaluation.metrics import summary
 from semalign.lab.report.provenance import describe_similarities
-from semalign.lab.report.results import RunResults
+from semalign.lab.report.run_results import RunResults
 
 
 @pytest.mark.parametrize(

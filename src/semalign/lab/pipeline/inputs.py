@@ -80,6 +80,11 @@ def read_smn(modality: Modality) -> Array:
     return read_matrices(paths.smn(modality), "smn")["smn"]
 
 
+def read_training_smn(modality: Modality) -> Array:
+    """The SMNs of the training items that methods learn from, which by default are out of fold."""
+    return read_matrices(paths.smn(modality), "training_smn")["training_smn"]
+
+
 def write_unfitted(path: Path) -> None:
     """Stand in for an estimator that this run has no use for, since DVC needs every output."""
     write_tree(path, None)
@@ -106,7 +111,7 @@ def read_training(with_features: bool = True) -> Training:
 
     def view(modality: Modality) -> View:
         features = _read_view(modality, with_features).features[training["rows"]]
-        return View(features, read_matrices(paths.smn(modality), "training_smn")["training_smn"])
+        return View(features, read_training_smn(modality))
 
     return Training(
         view("image"),

@@ -7,29 +7,25 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from semalign.core.arrays import Array, is_sparse
+from semalign.core.arrays import is_sparse
 from semalign.core.errors import InputError
 from semalign.core.files import replacing
 
 CSR_PARTS = ("data", "indices", "indptr", "shape")
 
 
-def named_matrix(name: str, values: Any) -> dict[str, Array]:
-    """The arrays that store a value: one, or NAME_data and the other parts of a CSR matrix.
-
-    A list is a list of names, and a number or a string becomes an array without dimensions.
-    """
-    if is_sparse(values):
-        return {f"{name}_{part}": np.asarray(getattr(values, part)) for part in CSR_PARTS}
-    return {name: np.asarray(values, dtype=str if isinstance(values, list) else None)}
-
-
 def write_matrices(path: Path, matrices: Mapping[str, Any]) -> None:
-    """Write an `.npz` file. Values that are None are left out."""
+    """Write an `.npz` file, with NAME_data and the other parts for each CSR matrix.
+
+    A list is a list of names, a number or a string an array without dimensions, and None is
+    left out.
+    """
     arrays: dict[str, Any] = {}
     for name, values in matrices.items():
-        if values is not None:
-            arrays |= named_matrix(name, values)
+        if is_sparse(values):
+            arrays |= {f"{name}_{part}": getattr(values, part) for part in CSR_PARTS}
+        elif values is not None:
+            arrays[name] = np.asarray(values, dtype=str if isinstance(values, list) else None)
     with replacing(path) as temporary, temporary.open("wb") as file:
         np.savez(file, **arrays)
 

@@ -12,9 +12,9 @@ from typing import Any
 from semalign.core.errors import InputError
 from semalign.core.features import MODALITIES
 from semalign.core.files import read_json
+from semalign.lab.evaluation.metrics import Results, Row, result_rows
 from semalign.lab.evaluation.protocol import Captions, HeldOut, Protocol, TaskVectors, side_names
 from semalign.lab.evaluation.scoring import Scores, Truth, score
-from semalign.lab.evaluation.tables import Results, Row, result_rows
 from semalign.lab.methods.items import View
 from semalign.lab.methods.method import Method
 from semalign.lab.methods.scorer import Scorer

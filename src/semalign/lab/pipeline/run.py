@@ -1,7 +1,7 @@
 """The last run of a project: whether it is up to date, and its matrices by name."""
 
-from collections.abc import Iterator
-from contextlib import chdir
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,13 @@ from semalign.core.estimator import Estimator
 from semalign.core.features import MODALITIES
 from semalign.lab.migrations import require_named_matrices
 from semalign.lab.pipeline import paths
-from semalign.lab.pipeline.inputs import is_fitted, read_features, read_training_rows
+from semalign.lab.pipeline.inputs import (
+    is_fitted,
+    read_features,
+    read_smn,
+    read_training_rows,
+    read_training_smn,
+)
 from semalign.lab.pipeline.matrices import read_matrices
 from semalign.lab.pipeline.params import Params
 
@@ -35,18 +41,44 @@ def load_run(project: str | Path = ".") -> dict[str, Any]:
     """
     with chdir(project):
         require_named_matrices(Path())
-        params = Params.read()
-        require_up_to_date("report")
-        try:
-            return _item_matrices() | _fitted_matrices() | _method_matrices(params.methods)
-        except FileNotFoundError as error:
-            raise InputError(f"there is no {error.filename}: run `dvc repro` first") from None
+        with finished_run("report") as params:
+            return read_data() | _fitted_matrices() | _method_matrices(params.methods)
 
 
-def require_up_to_date(*stages: str) -> None:
-    """Refuse to go on if DVC finds that these stages, or any that they read from, are out of date.
+@contextmanager
+def finished_run(*stages: str) -> Iterator[Params]:
+    """Give the parameters to a block that reads these stages' files, if those are up to date."""
+    params = Params.read()
+    reason = next(_stale_reasons(stages, params.source), None)
+    if reason:
+        raise InputError(f"the results are out of date ({reason}): run `dvc repro` first")
+    try:
+        yield params
+    except FileNotFoundError as error:
+        raise InputError(f"there is no {error.filename}: run `dvc repro` first") from None
 
-    This also catches the files that an experiment leaves in data/ after a `git checkout`.
+
+def read_data() -> dict[str, Any]:
+    """The ids, labels, split, features and SMNs, with a row for each item."""
+    matrices = read_matrices(paths.ITEMS, "id", "classes", "labels", "group")
+    rows = np.arange(len(matrices["id"]))
+    held_out = read_matrices(paths.HELD_OUT)
+    matrices["train"] = np.isin(rows, read_training_rows())
+    matrices["query"] = np.isin(rows, held_out["query_rows"])
+    matrices["gallery"] = np.isin(rows, held_out["gallery_rows"])
+    for modality in MODALITIES:
+        features = read_features(modality)
+        matrices[f"has_{modality}"] = features.present
+        matrices[f"{modality}_features"] = features.values
+        matrices[f"{modality}_smn"] = read_smn(modality)
+    return matrices
+
+
+def _stale_reasons(stages: Sequence[str], source: Path) -> Iterator[str]:
+    """What `dvc status` reports of these stages and of those that they read from, in words.
+
+    This also catches the files that an experiment leaves in data/ after a `git checkout`. A
+    missing source is no reason, since a clone may well lack it.
     """
     if not Path(".dvc").is_dir():  # The stages ran in process, so there is only one run.
         return
@@ -58,12 +90,6 @@ def require_up_to_date(*stages: str) -> None:
             status = repo.status(targets=list(stages), with_deps=True)
     except DvcException as error:
         raise InputError(f"DVC cannot tell whether the results are up to date: {error}") from None
-    for reason in _reasons(status, Params.read().source):
-        raise InputError(f"the results are out of date ({reason}): run `dvc repro` first")
-
-
-def _reasons(status: dict[str, list[Any]], source: Path) -> Iterator[str]:
-    """What `dvc status` reports, in words. A clone may well lack the source, and still report."""
     for stage, findings in status.items():
         if "changed command" in findings:
             yield f"the stage {stage} has not run"
@@ -79,24 +105,10 @@ def _reasons(status: dict[str, list[Any]], source: Path) -> Iterator[str]:
                 yield f"{path} is not from the run that dvc.lock records"
 
 
-def _item_matrices() -> dict[str, Any]:
-    matrices = read_matrices(paths.ITEMS, "id", "classes", "labels", "group")
-    rows = np.arange(len(matrices["id"]))
-    held_out = read_matrices(paths.HELD_OUT)
-    matrices["train"] = np.isin(rows, read_training_rows())
-    matrices["query"] = np.isin(rows, held_out["query_rows"])
-    matrices["gallery"] = np.isin(rows, held_out["gallery_rows"])
-    for modality in MODALITIES:
-        stored = read_matrices(paths.smn(modality))
-        matrices[f"has_{modality}"] = stored["present"]
-        matrices[f"{modality}_features"] = read_features(modality).values
-        matrices[f"{modality}_smn"] = stored["smn"]
-        matrices[f"{modality}_training_smn"] = stored["training_smn"]
-    return matrices
-
-
 def _fitted_matrices() -> dict[str, Any]:
     matrices = read_matrices(paths.DESCRIPTORS)
+    for modality in MODALITIES:
+        matrices[f"{modality}_training_smn"] = read_training_smn(modality)
     for name, (file, attribute) in FITTED_MATRICES.items():
         state = vars(Estimator.load(file)) if is_fitted(file) else {}
         if attribute in state:

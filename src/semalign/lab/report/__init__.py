@@ -1,1 +1,1 @@
-"""Figures, exports and the HTML report."""
+"""One run's results for people and other tools: figures, tables, exports and the HTML report."""

@@ -59,7 +59,7 @@ def plot_styles(names: Iterable[str]) -> dict[str, PlotStyle]:
     }
 
 
-def painted(curves: list[Row]) -> Iterator[Row]:
+def with_styles(curves: list[Row]) -> Iterator[Row]:
     """The rows with their method's `colour` and `dash`, for the template of `dvc plots`."""
     styles = plot_styles(column(curves, "method"))
     for point in curves:

@@ -1,40 +1,42 @@
-"""ExampleQuery queries with their top results, chosen by rule so that they flatter no method."""
+"""Example queries with their top results, chosen by rule so that they flatter no method."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from semalign.core.arrays import Array
-from semalign.core.features import Modality
+from semalign.core.features import MODALITIES, Modality
 from semalign.core.ranking import top_k
+from semalign.core.registry import METHODS
 from semalign.lab.evaluation.protocol import TaskVectors
 from semalign.lab.evaluation.scoring import Truth, rankings
-from semalign.lab.evaluation.tables import Results
 from semalign.lab.methods.tasks import ITEM_TASKS, Task
-from semalign.sources.items import Item
+from semalign.lab.pipeline.inputs import read_catalogue, read_credit, read_smn
+from semalign.lab.pipeline.results import read_classes, read_results, read_truth
+from semalign.lab.report.last_run import embeddings_of, scored_methods
 
+EXAMPLE_METHODS = ("ris", "pfar", "posterior", "qbse")
 RESULTS_SHOWN = 5
 QUANTILES = {"A good query": 0.9, "A typical query": 0.5, "A poor query": 0.1}
 
 
-@dataclass(frozen=True)
 class ItemDetails:
-    """What can be shown of each item. Its path or its text is empty where it has none."""
+    """What can be shown of each item of the run. Its path or its text may be empty."""
 
-    items: Sequence[Item]
-    classes: Sequence[str]
-    truth: Truth
-    smns: dict[Modality, Array] = field(default_factory=dict)
-    credit: str = ""
+    def __init__(self) -> None:
+        self.items = read_catalogue()
+        self.credit = read_credit()
+        self.classes = read_classes()
+        self._labels = read_truth().labels
+        self._smns = {modality: read_smn(modality) for modality in MODALITIES}
 
     def labels(self, row: int) -> list[str]:
         """The names of an item's classes."""
-        return [self.classes[label] for label in np.flatnonzero(self.truth.labels[row]).tolist()]
+        return [self.classes[label] for label in np.flatnonzero(self._labels[row]).tolist()]
 
     def concepts(self, row: int, modality: Modality) -> list[tuple[str, float]]:
         """What the classifier sees in an item, which stands in for a missing picture or text."""
-        smn = self.smns[modality][row]
+        smn = self._smns[modality][row]
         return [(self.classes[label], smn[label]) for label in np.argsort(-smn)[:3].tolist()]
 
 
@@ -57,10 +59,14 @@ class ExampleQuery:
     answers: list[TopResults]
 
 
-def choose_examples(
-    embeddings: dict[str, dict[Task, TaskVectors]], results: Results, truth: Truth
-) -> Iterator[ExampleQuery]:
+def choose_examples() -> Iterator[ExampleQuery]:
     """For each task, the queries at fixed quantiles of its first method's average precision."""
+    scored = scored_methods()
+    main = [name for name in EXAMPLE_METHODS if name in scored]
+    own = [name for name in scored if name not in METHODS]
+    embeddings = embeddings_of(main + own if main else scored)
+    results = read_results(embeddings)
+    truth = read_truth()
     for task in ITEM_TASKS:
         methods = {name: results[name][task] for name in embeddings if task in results[name]}
         if not methods:
@@ -70,14 +76,10 @@ def choose_examples(
         positions = {order[round(q * (len(order) - 1))]: title for title, q in QUANTILES.items()}
         for position, title in positions.items():
             query = int(first.queries[position])
-            answers = [
-                TopResults(
-                    name,
-                    found.measures["map"][position],
-                    _top(embeddings[name][task], truth, task, query),
-                )
-                for name, found in methods.items()
-            ]
+            answers = []
+            for name, scores in methods.items():
+                top = _top(embeddings[name][task], truth, task, query)
+                answers.append(TopResults(name, scores.measures["map"][position], top))
             yield ExampleQuery(task, title, query, answers)
 
 

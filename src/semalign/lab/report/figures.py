@@ -1,9 +1,11 @@
-"""The pipeline's two figures: precision against recall, and mAP with its interval.
+"""Precision against recall, mAP with its interval, and mAP against a parameter.
 
-Every experiment draws them, so their margins are fixed: a layout engine would draw each twice.
+Every experiment draws the first two, so their margins are fixed: a layout engine would draw twice.
 """
 
-from math import ceil
+import textwrap
+from math import ceil, log10
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,8 +13,8 @@ from matplotlib.figure import Figure
 
 from semalign.core.terminal import shortened
 from semalign.lab.report.colours import PlotStyle, plot_styles
-from semalign.lab.report.rows import Row, column, grouped, task_title
-from semalign.lab.report.style import INK, notice, styled
+from semalign.lab.report.rows import Row, column, format_value, grouped, is_number, task_title
+from semalign.lab.report.style import INK, legend_below, notice, styled
 
 NOTHING_SCORED = "Nothing was scored."
 PANELS_ACROSS = 3
@@ -23,6 +25,8 @@ MARKER_SPACING = 60
 MARKER_STAGGER = 23
 """In curve points. Each curve's markers start at another point, so that none hides another's."""
 LONGEST_NAME = 24
+LOG_RATIO = 50
+"""Positive values of a parameter that span this factor get a logarithmic axis."""
 
 
 @styled()
@@ -64,13 +68,34 @@ def map_bars(rows: list[Row]) -> Figure:
     height = 0.25 * (most_methods + 1)
     left = 0.25 + 0.07 * min(max(map(len, styles)), LONGEST_NAME)
     figure, panels = _panels(len(tasks), height, left=left, right=0.6, below=0.5)
-    highest = max(row.get("map_high") or row["map"] for row in rows)
+    highest = max(column(rows, "map_high"))
     for axes, (task, results) in zip(panels, tasks.items(), strict=True):
         _draw_bars(axes, sorted(results, key=lambda result: -result["map"]), styles)
         axes.set(xlim=(0, 1.02 * highest or 1), ylim=(most_methods - 0.4, -0.6))
         axes.locator_params("x", nbins=5, steps=[1, 2, 5, 10])
-        _label(axes, task, "mAP, with 95% interval" if "map_low" in results[0] else "mAP", height)
+        _label(axes, task, "mAP, with 95% interval", height)
     return figure
+
+
+def draw_sweep(axes: Axes, rows: list[Row], name: str, values: list[Any]) -> None:
+    """A line for each method of `rows`, through its `map` at each `value`.
+
+    A method that the parameter moves also gets its 95% intervals, as a band.
+    """
+    position_of = dict(zip(values, _parameter_axis(axes, name, values), strict=True))
+    styles = plot_styles(column(rows, "method"))
+    for method, points in grouped(rows, "method").items():
+        positions = [position_of[value] for value in column(points, "value")]
+        maps = column(points, "map")
+        style = styles[method]
+        if len(set(maps)) > 1 and all("map_low" in point for point in points):
+            ends = column(points, "map_low"), column(points, "map_high")
+            axes.fill_between(positions, *ends, color=style["color"], alpha=0.12, linewidth=0)
+        axes.plot(positions, maps, label=method, **style)
+    axes.set_ylabel("mAP, with 95% interval" if axes.collections else "mAP")
+    axes.grid(axis="y")
+    if rows:
+        legend_below(axes)
 
 
 def _draw_curves(axes: Axes, points: list[Row], styles: dict[str, PlotStyle]) -> None:
@@ -97,9 +122,8 @@ def _draw_bars(axes: Axes, ranked: list[Row], styles: dict[str, PlotStyle]) -> N
     axes.barh(range(len(ranked)), column(ranked, "map"), 0.68, color=colours, alpha=0.85)
     beside = axes.get_yaxis_transform()
     for y, result in enumerate(ranked):
-        if result.get("map_high"):
-            ends = result["map_low"], result["map_high"]
-            axes.plot(ends, (y, y), color=INK, linewidth=1, marker="|")
+        ends = result["map_low"], result["map_high"]
+        axes.plot(ends, (y, y), color=INK, linewidth=1, marker="|")
         name = shortened(result["method"], LONGEST_NAME)
         axes.text(-0.02, y, name, transform=beside, ha="right", va="center")
         axes.text(1.08, y, f"{result['map']:.3f}", transform=beside, va="center")
@@ -130,3 +154,29 @@ def _label(axes: Axes, task: str, measure: str, height: float) -> None:
     axes.set_title(task_title(task), y=1)
     axes.set_xlabel(measure)
     axes.xaxis.set_label_coords(0.5, -0.28 / height)
+
+
+def _parameter_axis(axes: Axes, name: str, values: list[Any]) -> list[float]:
+    """Label the horizontal axis, and give the place of each of the sorted values on it."""
+    axes.set_xlabel(name)
+    labels = [format_value(value) for value in values]
+    if not all(map(is_number, values)):
+        length = max(48 // len(values), 4)
+        axes.set_xticks(range(len(values)), [textwrap.fill(label, length) for label in labels])
+        axes.margins(x=0.15)
+        return list(range(len(values)))
+    positive = [value for value in values if value > 0]
+    if values[0] < 0 or not positive or positive[-1] < LOG_RATIO * positive[0]:
+        if len(values) <= 6:
+            axes.set_xticks(values, labels)
+        return values
+    positions = [log10(value) for value in positive]
+    if values[0] == 0:
+        gap = (positions[-1] - positions[0]) / 5
+        positions.insert(0, positions[0] - gap)
+        # A white band cuts the lines and the axis, since 0 has no place on a log scale.
+        cut = positions[0] + 0.4 * gap, positions[0] + 0.6 * gap
+        axes.axvspan(*cut, ymin=-0.01, color="white", zorder=3, clip_on=False)
+    axes.set_xticks(positions, labels)
+    axes.set_xlabel(f"{name} (log scale)")
+    return positions

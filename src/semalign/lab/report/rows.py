@@ -1,12 +1,15 @@
 """Tables as lists of dicts, which is all that reports need of a data frame."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
+from semalign.core.files import spreadsheet_text, write_csv
+from semalign.core.outputs import guarded
 from semalign.core.terminal import one_line
-from semalign.lab.evaluation.tables import Row as Row
+from semalign.lab.evaluation.metrics import Row as Row
 
 TEXT_COLUMNS = ("task", "method", "other", "class", "colour", "dash")
 
@@ -19,9 +22,18 @@ def read_rows(path: Path) -> list[Row]:
 def parse_rows(text: str) -> list[Row]:
     """One of the pipeline's CSV tables, with numbers as floats and empty cells left out."""
     return [
-        {name: cell if name in TEXT_COLUMNS else float(cell) for name, cell in row.items() if cell}
-        for row in csv.DictReader(text.splitlines(keepends=True))
+        {name: _parse_cell(name, cell) for name, cell in row.items() if cell}
+        for row in csv.DictReader(StringIO(text))
     ]
+
+
+def export_rows(
+    path: Path, rows: list[Row], columns: Sequence[str] = (), run: str | None = None
+) -> None:
+    """Write a CSV file, but never over a user's. By default it has every column of the rows."""
+    columns = columns or list(dict.fromkeys(name for row in rows for name in row))
+    with guarded(path, run) as temporary:
+        write_csv(temporary, columns, rows)
 
 
 def grouped(rows: Iterable[Row], key: str) -> dict[Any, list[Row]]:
@@ -42,15 +54,24 @@ def task_title(task: str) -> str:
     return task.replace("_", " ").capitalize()
 
 
-def shown(value: Any) -> str:
+def format_value(value: Any) -> str:
     """A parameter's value as it is typed after `-S`."""
     if isinstance(value, tuple):
-        return f"[{','.join(map(shown, value))}]"
+        return f"[{','.join(map(format_value, value))}]"
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
     return f"{value:.12g}" if isinstance(value, float) else one_line(str(value))
 
 
-def shown_values(values: dict[str, Any]) -> str:
+def format_values(values: dict[str, Any]) -> str:
     """Parameters as `name=value`, with commas between them."""
-    return ", ".join(f"{name}={shown(value)}" for name, value in values.items())
+    return ", ".join(f"{name}={format_value(value)}" for name, value in values.items())
+
+
+def is_number(value: Any) -> bool:
+    """Whether a parameter's value has a place on a numeric axis."""
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _parse_cell(name: str, cell: str) -> str | float:
+    return spreadsheet_text(cell) if name in TEXT_COLUMNS else float(cell)

@@ -12,7 +12,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
-from semalign.core.errors import InputError
 from semalign.core.outputs import guarded
 
 INK = "#1f2933"
@@ -70,14 +69,14 @@ def panels(
     return figure, list(figure.subplots(1, count, squeeze=False, **shared)[0])
 
 
-def legend_below(axes: Axes, columns: int = 3) -> None:
+def legend_below(axes: Axes) -> None:
     """Under the axis label, where it can hide no line."""
     below = axes.transAxes + ScaledTranslation(0, -0.45, axes.figure.dpi_scale_trans)
     axes.legend(
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         bbox_transform=below,
-        ncols=columns,
+        ncols=3,
         columnspacing=1.2,
     )
 
@@ -103,8 +102,5 @@ def render(figure: Figure, kind: str = "png") -> bytes:
 
 def save(figure: Figure, path: Path, run: str | None = None) -> None:
     """Write the figure in the format that the path names, but never over a user's file."""
-    kind = path.suffix[1:].lower()
-    if kind not in FIGURE_FORMATS:
-        raise InputError(f"{path} should end in one of .{', .'.join(FIGURE_FORMATS)}")
     with guarded(path, run) as temporary:
-        temporary.write_bytes(render(figure, kind))
+        temporary.write_bytes(render(figure, path.suffix[1:].lower()))

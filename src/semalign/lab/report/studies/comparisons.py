@@ -3,7 +3,7 @@
 from statistics import mean
 
 from semalign.core.progress import progress
-from semalign.lab.evaluation.tables import Results, curve_rows, result_rows
+from semalign.lab.evaluation.metrics import Results, curve_rows, result_rows
 from semalign.lab.report.figures import precision_recall
 from semalign.lab.report.published import PAPERS
 from semalign.lab.report.rows import Row, column, grouped, task_title

@@ -7,10 +7,10 @@ from matplotlib.figure import Figure
 
 from semalign.core.progress import progress
 from semalign.lab.methods.families import SharedSpace
+from semalign.lab.report.figures import draw_sweep
 from semalign.lab.report.rows import Row, grouped, task_title
 from semalign.lab.report.studies.study import Study, StudyContext
 from semalign.lab.report.style import panels, styled
-from semalign.lab.report.sweep import draw_sweep
 
 ALIGNMENTS = ("pfar", "ma")
 LABELLED_SHARES = (0.02, 0.05, 0.1, 0.2, 0.5, 1.0)

@@ -1,7 +1,7 @@
 """What a study works with, and what it gives."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,51 +10,51 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from semalign.core.errors import InputError, SemalignError
-from semalign.core.files import write_csv
-from semalign.core.outputs import guarded, remove_output
-from semalign.lab.evaluation.protocol import HeldOut, Protocol
-from semalign.lab.evaluation.scoring import Scores, Truth, score
-from semalign.lab.evaluation.tables import Results
-from semalign.lab.methods.items import Items, Training
+from semalign.core.outputs import remove_output
+from semalign.lab.evaluation.protocol import Protocol
+from semalign.lab.evaluation.scoring import Scores, score
 from semalign.lab.methods.method import Method
 from semalign.lab.methods.tasks import Task
-from semalign.lab.report.rows import Row
+from semalign.lab.pipeline import paths
+from semalign.lab.pipeline.inputs import is_fitted, read_items, read_training
+from semalign.lab.pipeline.params import Params
+from semalign.lab.pipeline.results import read_classes, read_held_out, read_results, read_truth
+from semalign.lab.report.rows import Row, export_rows
 from semalign.lab.report.style import save
 from semalign.lab.report.tables import ResultTable
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
 class StudyContext:
-    """A run's data and settings, on which further methods are fitted and scored.
+    """The last run's data and settings, on which further methods are fitted and scored.
 
     Attributes:
-        configured: Makes the named method, unfitted, with the project's parameters.
-        fitted: Methods that need no fitting again. It grows with each fit.
         outside: The scores of the researcher's own methods, from classes or files.
     """
 
-    training: Training
-    items: Items
-    held_out: HeldOut
-    truth: Truth
-    classes: list[str]
-    protocol: Protocol
-    configured: Callable[[str], Method]
-    fitted: list[Method] = field(default_factory=list)
-    outside: Results = field(default_factory=dict)
+    def __init__(self, params: Params) -> None:
+        self.items = read_items()
+        self.held_out = read_held_out()
+        self.truth = read_truth()
+        self.classes = read_classes()
+        self.protocol = params.build(Protocol, "evaluate")
+        self.outside = read_results([*(params.own or {}), *(params.outside or {})])
+        self._params = params
+        self._training = read_training()
+        files = map(paths.method, params.fitted_methods)
+        self._fitted = [Method.load(file) for file in files if is_fitted(file)]
 
     def fit(self, name: str, **changes: Any) -> Method:
         """The named method with some parameters changed, fitted unless it already was."""
-        wanted = self.configured(name).set_params(**changes)
-        for method in self.fitted:
+        wanted = self._params.method(name).set_params(**changes)
+        for method in self._fitted:
             if type(method) is type(wanted) and method.get_params() == wanted.get_params():
                 return method
-        unmet = wanted.unmet(self.training)
+        unmet = wanted.unmet(self._training)
         if unmet:
             raise InputError(f"it needs {' and '.join(unmet)}")
-        self.fitted.append(wanted.train(self.training))
+        self._fitted.append(wanted.train(self._training))
         return wanted
 
     def score(self, method: Method, **changes: Any) -> dict[Task, Scores]:
@@ -98,9 +98,7 @@ class Study:
     def write(self, folder: Path, run: str) -> None:
         """Write this study's files, and remove those of an earlier run that now have no content."""
         for name, rows in self.data.items():
-            columns = dict.fromkeys(key for row in rows for key in row)
-            with guarded(folder / f"{name}.csv", run) as temporary:
-                write_csv(temporary, list(columns), rows)
+            export_rows(folder / f"{name}.csv", rows, run=run)
         picture = folder / f"{next(iter(self.data))}.svg"
         if self.figure:
             save(self.figure, picture, run)

@@ -6,8 +6,8 @@ import pytest
 from projects import read_rows
 
 from semalign.cli import main
-from semalign.lab.report.experiments import Experiment, seed_notes, series_along
-from semalign.lab.report.paper import paper_tables
+from semalign.lab.experiments.seeds import paper_tables, seed_notes
+from semalign.lab.experiments.series import Experiment, series_along
 from semalign.lab.report.tables import Bold
 
 TASKS = ("image_to_text", "text_to_image")
@@ -45,7 +45,7 @@ def experiments(split):
 @pytest.fixture
 def written(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "semalign.lab.pipeline.experiments.read_experiments", lambda: experiments("drawn")
+        "semalign.lab.experiments.finished.read_experiments", lambda _: experiments("drawn")
     )
     main(["table", "--out", str(tmp_path)])
     return tmp_path

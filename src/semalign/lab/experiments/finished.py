@@ -3,17 +3,17 @@
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from semalign.core.digests import short_digest
 from semalign.core.errors import InputError
 from semalign.core.registry import MAIN_METHODS
+from semalign.lab.experiments.series import CODE, DATA, Experiment
 from semalign.lab.pipeline import paths
 from semalign.lab.pipeline.params import flat, parse_yaml, value_at
 from semalign.lab.pipeline.template import NOT_RUN
-from semalign.lab.report.experiments import CODE, DATA, Experiment
 from semalign.lab.report.rows import parse_rows
 
 logger = logging.getLogger(__name__)
@@ -22,21 +22,24 @@ BESIDE_THE_RESULTS = ("demo", "model", "index")
 """These stages may be out of date in an experiment whose results are not."""
 
 
-def read_experiments() -> list[Experiment]:
-    """The last commit and the experiments made from it, oldest first, if they have results."""
+def read_experiments(names: Sequence[str] = ()) -> list[Experiment]:
+    """The named ones; by default HEAD and those made from it that have results, oldest first."""
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
     try:
         with Repo() as repo:
-            experiments = list(_finished(repo))
+            finished = {experiment.name: experiment for experiment in _finished(repo)}
     except DvcException as error:
         raise InputError(
             f"run this in a project with a Git commit, when DVC is idle: {error}"
         ) from None
-    if not experiments:
+    if not finished:
         raise InputError("the last commit has no finished experiment: see `dvc exp show`")
-    return experiments
+    for name in names:
+        if name not in finished:
+            raise InputError(f"{name!r} is none of the experiments {', '.join(finished)}")
+    return [finished[name] for name in names or finished]
 
 
 def _finished(repo: Any) -> Iterator[Experiment]:
@@ -72,7 +75,8 @@ def _read_experiment(name: str, commit: str, git: Any) -> Experiment:
         raise InputError("it scored nothing")
     values = parse_yaml(text(paths.PARAMS), paths.PARAMS)
     stages = _stages_behind_results(parse_yaml(text(paths.LOCK), paths.LOCK), values)
-    for change in _changes(values, stages.values()):
+    change = next(_changes(values, stages.values()), None)
+    if change:
         raise InputError(f"its results are older than its {change}")
     return Experiment(
         name=name,

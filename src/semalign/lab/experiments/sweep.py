@@ -1,7 +1,8 @@
-"""One parameter's values, tried in this process and away from the project's own outputs."""
+"""`semalign sweep`: mAP against one parameter, as tables, a figure and the best value."""
 
 import re
 import shlex
+import textwrap
 from collections.abc import Iterator
 from contextlib import chdir
 from copy import deepcopy
@@ -9,16 +10,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from matplotlib.figure import Figure
+
 from semalign.core.errors import InputError
 from semalign.core.files import write_json
 from semalign.core.progress import progress
+from semalign.lab.experiments.series import Experiment, Series, check_parameter, series_along
 from semalign.lab.pipeline import paths
 from semalign.lab.pipeline.params import Params, flat, parse_yaml, read_yaml, value_at
 from semalign.lab.pipeline.results import left_out, read_results, table_rows
 from semalign.lab.pipeline.runner import Runner
-from semalign.lab.report.experiments import Experiment, Series, series_along
-from semalign.lab.report.rows import shown
+from semalign.lab.report.figures import draw_sweep
+from semalign.lab.report.rows import Row, format_value, grouped, task_title
+from semalign.lab.report.style import MUTED, styled
+from semalign.lab.report.tables import ResultTable
 
+CSV_COLUMNS = ["scored_on", "parameter", "value", "task", "method", "map", "map_low", "map_high"]
 PATH_KEYS = r"source|outside\..+|own\.\w+\.file|neural_\w+\.model"
 TEST_KEYS = r"source|seed|\w+_fraction|evaluate_on|min_class_size|(ingest|split|evaluate)\..+"
 """These change what is scored, so their best value would only be the easiest."""
@@ -32,11 +39,14 @@ def parse_values(text: str) -> list[Any]:
     return values
 
 
-def sweep(key: str, choices: list[Any], evaluate_on: str) -> Series:
-    """Score the present project with each choice for `key`, which may be `section.key`."""
+def run_sweep(key: str, choices: list[Any], evaluate_on: str) -> Series:
+    """Score the present project with each choice for `key`, which may be `section.key`.
+
+    The stages run in this process and in a temporary folder, so the project stays as it is.
+    """
     Params.read()  # Refuses a folder that is no project.
     present = read_yaml(paths.PARAMS) | {"evaluate_on": evaluate_on}
-    series_along(key, [Experiment("", flat(present), [])])  # Refuses an unknown key.
+    check_parameter(key, flat(present))
     if any(isinstance(choice, dict) for choice in choices):
         raise InputError(f"--values: give values for {key}, with only commas between them")
     variants = [_with_value(present, key, choice) for choice in choices]
@@ -64,7 +74,52 @@ def verdict(series: Series) -> str:
     methods = ", ".join(dict.fromkeys(method for method, _ in moved))
     reason = f"Best by the mean mAP of {methods}" if moved else "All values score alike. The first"
     command = f"dvc exp run -S {shlex.quote(f'{key}={_for_hydra(best)}')}"
-    return f"{reason}: {key}={shown(best)}. To record it:\n  {command}"
+    return f"{reason}: {key}={format_value(best)}. To record it:\n  {command}"
+
+
+def sweep_rows(sweeps: list[Series]) -> list[Row]:
+    """The sweeps' numbers, as rows with `CSV_COLUMNS`: each mAP with its 95% interval."""
+    rows = []
+    for series in sweeps:
+        about = {"scored_on": series.title, "parameter": series.parameter}
+        rows += [row | about | {"value": format_value(row["value"])} for row in series.rows]
+    return rows
+
+
+def sweep_tables(series: Series) -> list[ResultTable]:
+    """For each task, every method's mAP at each value of the parameter."""
+    tables = []
+    for task, rows in grouped(series.rows, "task").items():
+        lines = []
+        for method, results in grouped(rows, "method").items():
+            cells = {row["value"]: f"{row['map']:.4f}" for row in results}
+            lines.append([method, *(cells.get(value, "") for value in series.values)])
+        header = [series.parameter, *map(format_value, series.values)]
+        tables.append(ResultTable(f"{task_title(task)}: mAP", header, lines))
+    return tables
+
+
+@styled()
+def sweep_figure(sweeps: list[Series]) -> Figure:
+    """A row of panels for each series, and a panel for each task that the parameter affects."""
+    tasks = grouped((row for series in sweeps for row in series.rows), "task")
+    affected = {task for series in sweeps for task in _affected_tasks(series)}
+    tasks = {task: rows for task, rows in tasks.items() if task in affected} or tasks
+    figure = Figure((1.5 + 3.8 * len(tasks), 4.4 * len(sweeps)), layout="constrained")
+    strips = figure.subfigures(len(sweeps), squeeze=False)[:, 0]
+    for strip, series in zip(strips, sweeps, strict=True):
+        strip.suptitle(textwrap.fill(series.title, 50 * len(tasks)), color=MUTED)
+        own = grouped(series.rows, "task")
+        for axes, task in zip(strip.subplots(1, len(tasks), squeeze=False)[0], tasks, strict=True):
+            draw_sweep(axes, own.get(task, []), series.parameter, series.values)
+            axes.set_title(task_title(task))
+    return figure
+
+
+def _affected_tasks(series: Series) -> Iterator[str]:
+    for task, rows in grouped(series.rows, "task").items():
+        if len({(row["method"], row["map"]) for row in rows}) > len(grouped(rows, "method")):
+            yield task
 
 
 def _for_hydra(value: Any) -> str:
@@ -72,7 +127,7 @@ def _for_hydra(value: Any) -> str:
     if isinstance(value, str) and not re.fullmatch(r"[A-Za-z][\w./-]*", value, re.ASCII):
         escaped = value.replace("'", r"\'")
         return f"'{escaped}'"
-    return shown(value)
+    return format_value(value)
 
 
 def _run_variants(variants: list[dict[str, Any]], title: str) -> Iterator[Experiment]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from semalign.lab.evaluation.statistics import P_FLOOR, SIGNIFICANCE
 from semalign.lab.report.published import PAPERS
-from semalign.lab.report.rows import Row, column, grouped, shown_values, task_title
+from semalign.lab.report.rows import Row, column, format_values, grouped, task_title
 from semalign.lab.report.tables import Bold, ResultTable, score_cells
 
 MEASURE_TITLES = {
@@ -76,7 +76,7 @@ class RunResults:
 
     def tuned_tables(self) -> list[ResultTable]:
         """The table of what training folds chose, if they chose anything."""
-        rows = [[name, shown_values(values)] for name, values in self.tuned.items() if values]
+        rows = [[name, format_values(values)] for name, values in self.tuned.items()]
         title = "Values chosen on training folds"
         return [ResultTable(title, ["Of", "Values"], rows, 2, self.provenance)] if rows else []
 
@@ -216,8 +216,6 @@ def _p_value(test: Row, name: str) -> str:
 
 
 def _intervals(rows: list[Row], name: str, style: str) -> dict[str, list[str]]:
-    if not all(f"{name}_low" in row for row in rows):
-        return {}
     ends = ((row[f"{name}_low"], row[f"{name}_high"]) for row in rows)
     return {"95% interval": [f"{low:{style}} to {high:{style}}" for low, high in ends]}
 

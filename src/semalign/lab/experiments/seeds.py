@@ -1,4 +1,4 @@
-"""The table for a paper: means and spreads over splits, and who is worse than the best."""
+"""`semalign seeds` and `semalign table`: means and spreads over seeds, with significance tests."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,10 +7,10 @@ from statistics import mean, stdev
 import numpy as np
 
 from semalign.lab.evaluation.statistics import SIGNIFICANCE, corrected_t_test, holm
+from semalign.lab.experiments.series import Experiment, Series
 from semalign.lab.methods.tasks import Task
-from semalign.lab.report.experiments import Experiment, Series
-from semalign.lab.report.results import measure_title
-from semalign.lab.report.rows import Row, task_title
+from semalign.lab.report.rows import Row, column, grouped, task_title
+from semalign.lab.report.run_results import measure_title
 from semalign.lab.report.tables import Bold, ResultTable
 
 AVERAGE = "average"
@@ -43,7 +43,7 @@ class MeasureOverSeeds:
         tests = {other: self._p_value(best, other, values) for other in values if other != best}
         known = {method: p for method, p in tests.items() if p is not None}
         adjusted = dict(zip(known, holm(np.array(list(known.values()))).round(6), strict=True))
-        best_figure = _figure(means[best], self.measure)
+        best_text = _format(means[best], self.measure)
         return [
             {
                 "scored_on": self.series.title,
@@ -53,7 +53,7 @@ class MeasureOverSeeds:
                 "mean": round(means[method], 6),
                 "sd": round(stdev(found), 6) if len(found) > 1 else None,
                 "runs": len(found),
-                "best": _figure(means[method], self.measure) == best_figure,
+                "best": _format(means[method], self.measure) == best_text,
                 "p_holm": adjusted.get(method),
             }
             for method, found in values.items()
@@ -80,7 +80,9 @@ class MeasureOverSeeds:
         if self.measure != "map":
             return None
         # On one split, a lead counts if it holds in every run and every direction.
-        return max(_lead(found, task, best, other) for found in experiments for task in self.tasks)
+        return max(
+            _paired_p_value(run, task, best, other) for run in experiments for task in self.tasks
+        )
 
 
 def paper_tables(
@@ -107,6 +109,44 @@ def paper_tables(
             yield _table(series, columns, titles), [row for rows in columns for row in rows]
 
 
+def seed_tables(series: Series) -> list[ResultTable]:
+    """For each task, the mean, standard deviation and range of every method's mAP."""
+    tables = []
+    for task, rows in grouped(series.rows, "task").items():
+        methods = grouped(rows, "method")
+        maps = [column(results, "map") for results in methods.values()]
+        columns = {
+            "method": list(methods),
+            "mean": [f"{mean(values):.4f}" for values in maps],
+            "sd": [f"{stdev(values):.4f}" if len(values) > 1 else "" for values in maps],
+            "min": [f"{min(values):.4f}" for values in maps],
+            "max": [f"{max(values):.4f}" for values in maps],
+            "seeds": [str(len(values)) for values in maps],
+        }
+        tables.append(
+            ResultTable.from_columns(f"{task_title(task)}: mAP", columns, note=series.provenance)
+        )
+    return tables
+
+
+def seed_notes(series: Series) -> list[str]:
+    """Why a spread over seeds may be small, or 0."""
+    is_given = any(found.protocol.get("split") == "given" for found in series.experiments)
+    if is_given and len(series.values) > 1:
+        return [
+            "Every seed used the source's own split, so the spread is only that of training, and 0 "
+            "for a method that draws nothing. To draw the split again, add -S split.redraw=true."
+        ]
+    spreads = (
+        (method, column(results, "map"))
+        for rows in grouped(series.rows, "task").values()
+        for method, results in grouped(rows, "method").items()
+    )
+    still = dict.fromkeys(name for name, maps in spreads if len(maps) > 1 and stdev(maps) < 5e-5)
+    reason = "either the split is the source's own, or every draw of it scores alike"
+    return [f"The seed does not move {', '.join(still)}: {reason}."] if still else []
+
+
 def _table(series: Series, columns: list[list[Row]], titles: Mapping[str, str]) -> ResultTable:
     measures = list(dict.fromkeys(rows[0]["measure"] for rows in columns))
     if len(measures) > 1:  # There is then no room for averages.
@@ -114,9 +154,9 @@ def _table(series: Series, columns: list[list[Row]], titles: Mapping[str, str]) 
     cells = [{row["method"]: _cell(row) for row in rows} for rows in columns]
     header = [_heading(rows[0], with_measure=len(measures) > 1) for rows in columns]
     lines = [
-        [title, *(column.get(method, "") for column in cells)]
+        [title, *(found.get(method, "") for found in cells)]
         for method, title in titles.items()
-        if any(method in column for column in cells)
+        if any(method in found for found in cells)
     ]
     title, note = _caption(series, measures)
     return ResultTable(title, ["Method", *header], lines, note=note)
@@ -129,7 +169,7 @@ def _heading(row: Row, with_measure: bool) -> str:
     return f"{direction} {measure_title(row['measure'])}"
 
 
-def _figure(value: float, measure: str) -> str:
+def _format(value: float, measure: str) -> str:
     value = round(value, 6)  # As in the CSV.
     if measure.startswith("recall"):
         return f"{100 * value:.1f}"
@@ -137,9 +177,9 @@ def _figure(value: float, measure: str) -> str:
 
 
 def _cell(row: Row) -> str:
-    text = _figure(row["mean"], row["measure"])
+    text = _format(row["mean"], row["measure"])
     if row["sd"] is not None:
-        text += f" ± {_figure(row['sd'], row['measure'])}"
+        text += f" ± {_format(row['sd'], row['measure'])}"
     if row["best"]:
         return Bold(text)
     is_worse = row["p_holm"] is not None and row["p_holm"] < SIGNIFICANCE
@@ -168,7 +208,7 @@ def _splits_differ(series: Series) -> bool:
     return drawn and len(series.experiments) > 1
 
 
-def _lead(experiment: Experiment, task: Task, best: str, other: str) -> float:
+def _paired_p_value(experiment: Experiment, task: Task, best: str, other: str) -> float:
     """The p-value of a lead; 1 where there is none, or where only queries were resampled."""
     pairs = {(r["task"], r["method"], r["other"]): r["p_value"] for r in experiment.comparisons}
     return pairs.get((task, best, other), 1.0) if "resampled" in experiment.protocol else 1.0

@@ -1,15 +1,20 @@
 """Comparing experiments along one parameter, with everything else held fixed."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from statistics import mean, stdev
 from typing import Any
 
 from semalign.core.errors import InputError
 from semalign.lab.report.provenance import describe_run, describe_similarities
-from semalign.lab.report.rows import Row, column, grouped, shown, shown_values, task_title
-from semalign.lab.report.tables import ResultTable
+from semalign.lab.report.rows import (
+    Row,
+    column,
+    format_value,
+    format_values,
+    is_number,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +60,7 @@ class Series:
     def title(self) -> str:
         """The split that was scored, and what sets this series apart from others."""
         title = f"Scored on the {' or '.join(self.splits)} split"
-        return f"{title}, {shown_values(self.conditions)}" if self.conditions else title
+        return f"{title}, {format_values(self.conditions)}" if self.conditions else title
 
     @property
     def provenance(self) -> str:
@@ -64,7 +69,7 @@ class Series:
         if "training_items" not in first.protocol:
             return ""
         similarities = describe_similarities(column(first.results, "method"), first.parameters, {})
-        seeds = ", ".join(map(shown, self.values))
+        seeds = ", ".join(map(format_value, self.values))
         return f"{describe_run(first.protocol, similarities, first.commit)} Seeds: {seeds}."
 
     @property
@@ -79,11 +84,11 @@ class Series:
 
 def series_along(parameter: str, experiments: list[Experiment]) -> list[Series]:
     """Group the experiments by their other parameters. Of identical ones, the last counts."""
-    _check_parameter(parameter, experiments)
     ignored = {parameter, DATA} if parameter == "source" else {parameter}
     if parameter == "seed":
         experiments = list(map(_without_outside_paths, experiments))
     names = dict.fromkeys(name for found in experiments for name in found.parameters)
+    check_parameter(parameter, names)
     differing = [
         name
         for name in names
@@ -103,7 +108,7 @@ def series_along(parameter: str, experiments: list[Experiment]) -> list[Series]:
     ]
 
 
-def varied(parameter: str, experiments: list[Experiment]) -> list[Series]:
+def varying_series(parameter: str, experiments: list[Experiment]) -> list[Series]:
     """The series that have at least two values of the parameter."""
     found = series_along(parameter, experiments)
     kept = [
@@ -125,69 +130,14 @@ def varied(parameter: str, experiments: list[Experiment]) -> list[Series]:
     return series_along(parameter, kept)
 
 
-SWEEP_COLUMNS = ["scored_on", "parameter", "value", "task", "method", "map", "map_low", "map_high"]
-
-
-def sweep_rows(series: Series) -> list[Row]:
-    """A sweep's numbers, as rows with `SWEEP_COLUMNS`: each mAP with its 95% interval."""
-    about = {"scored_on": series.title, "parameter": series.parameter}
-    return [row | about | {"value": shown(row["value"])} for row in series.rows]
-
-
-def sweep_tables(series: Series) -> list[ResultTable]:
-    """For each task, every method's mAP at each value of the parameter."""
-    tables = []
-    for task, rows in grouped(series.rows, "task").items():
-        lines = []
-        for method, results in grouped(rows, "method").items():
-            cells = {row["value"]: f"{row['map']:.4f}" for row in results}
-            lines.append([method, *(cells.get(value, "") for value in series.values)])
-        header = [series.parameter, *map(shown, series.values)]
-        tables.append(ResultTable(f"{task_title(task)}: mAP", header, lines))
-    return tables
-
-
-def seed_tables(series: Series) -> list[ResultTable]:
-    """For each task, the mean, standard deviation and range of every method's mAP."""
-    tables = []
-    for task, rows in grouped(series.rows, "task").items():
-        methods = grouped(rows, "method")
-        maps = [column(results, "map") for results in methods.values()]
-        columns = {
-            "method": list(methods),
-            "mean": [f"{mean(values):.4f}" for values in maps],
-            "sd": [f"{stdev(values):.4f}" if len(values) > 1 else "" for values in maps],
-            "min": [f"{min(values):.4f}" for values in maps],
-            "max": [f"{max(values):.4f}" for values in maps],
-            "seeds": [str(len(values)) for values in maps],
-        }
-        tables.append(
-            ResultTable.from_columns(f"{task_title(task)}: mAP", columns, note=series.provenance)
-        )
-    return tables
-
-
-def seed_notes(series: Series) -> list[str]:
-    """Why a spread over seeds may be small, or 0."""
-    is_given = any(found.protocol.get("split") == "given" for found in series.experiments)
-    if is_given and len(series.values) > 1:
-        return [
-            "Every seed used the source's own split, so the spread is only that of training, and 0 "
-            "for a method that draws nothing. To draw the split again, add -S split.redraw=true."
-        ]
-    spreads = (
-        (method, column(results, "map"))
-        for rows in grouped(series.rows, "task").values()
-        for method, results in grouped(rows, "method").items()
-    )
-    still = dict.fromkeys(name for name, maps in spreads if len(maps) > 1 and stdev(maps) < 5e-5)
-    reason = "either the split is the source's own, or every draw of it scores alike"
-    return [f"The seed does not move {', '.join(still)}: {reason}."] if still else []
-
-
-def is_number(value: Any) -> bool:
-    """Whether a parameter's value has a place on a numeric axis."""
-    return isinstance(value, int | float) and not isinstance(value, bool)
+def check_parameter(parameter: str, known: Iterable[str]) -> None:
+    """Refuse a name that is none of the `known` parameters, and suggest similar ones."""
+    names = sorted(set(known) - {CODE, DATA})
+    if parameter not in names:
+        related = [name for name in names if parameter in name.split(".")]
+        close = related or get_close_matches(parameter, names)
+        hint = f"; did you mean {' or '.join(close)}?" if close else ""
+        raise InputError(f"no experiment has a parameter {parameter!r}{hint}")
 
 
 def _without_outside_paths(experiment: Experiment) -> Experiment:
@@ -197,13 +147,4 @@ def _without_outside_paths(experiment: Experiment) -> Experiment:
 
 
 def _order(value: Any) -> tuple[bool, Any]:
-    return (False, value) if is_number(value) else (True, shown(value))
-
-
-def _check_parameter(parameter: str, experiments: list[Experiment]) -> None:
-    names = sorted({name for found in experiments for name in found.parameters} - {CODE, DATA})
-    if parameter not in names:
-        related = [name for name in names if parameter in name.split(".")]
-        close = related or get_close_matches(parameter, names)
-        hint = f"; did you mean {' or '.join(close)}?" if close else ""
-        raise InputError(f"no experiment has a parameter {parameter!r}{hint}")
+    return (False, value) if is_number(value) else (True, format_value(value))

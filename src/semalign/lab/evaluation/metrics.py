@@ -1,4 +1,4 @@
-"""The rows of the result tables, from the scores of every method."""
+"""The rows of the files under metrics/ and plots/, from the scores of every method."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias

@@ -1,0 +1,1 @@
+"""Comparing several runs: sweeps of a parameter, and tables over seeds."""
