@@ -1,4 +1,4 @@
-"""The stage `digest`, which runs every time and sees to the files that DVC cannot see."""
+"""The stage `digest`, which runs every time, for the files that DVC does not watch or copy."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""Search the held-out pictures by the words of their hidden captions, as `semalign search` does."""
+"""The stage `words`: search by words, as `semalign search` does it, on held-out pictures."""
 
 from typing import Any
 

@@ -111,12 +111,15 @@ class MethodRanker(SimilarityRanker):
         if items.text.features.values.shape[1]:
             return items
         encoder = self.index.encoders.text
-        shape = encoder.transform([""])[:0] if encoder else self.index.texts.shape
-        return Items(items.image, View(stacked([shape, items.text.features]), items.text.smn))
+        no_rows = encoder.transform([""])[:0] if encoder else self.index.texts.shape
+        return Items(items.image, View(stacked([no_rows, items.text.features]), items.text.smn))
 
 
 def _tasks(asks: Modality, answers: Modality) -> tuple[Task, Task]:
-    """The task that embeds such a query, and the one that embeds such a gallery."""
+    """The task that embeds such a query, and the one that embeds such a gallery.
+
+    No method has a task from text to text, so that takes the text side of each cross-modal one.
+    """
     for task in ITEM_TASKS:
         if (task.asks, task.answers) == (asks, answers):
             return task, task

@@ -77,8 +77,8 @@ def test_lots_and_a_sample_of_a_large_gallery_give_the_error_of_the_whole(monkey
     embeddings = {TASK: TaskVectors(rows[:30], rows[30:], labels[:30] / 1, images[30:])}
     errors = []
     for units, searched in ((3000, 3000), (500, 1000)):
-        monkeypatch.setattr("semalign.lab.evaluation.jackknife.MAX_UNITS", units)
-        monkeypatch.setattr("semalign.lab.evaluation.jackknife.MAX_SEARCHED", searched)
+        monkeypatch.setattr("semalign.lab.evaluation.jackknife.MAX_BLOCKS", units)
+        monkeypatch.setattr("semalign.lab.evaluation.jackknife.MAX_GALLERY_SAMPLE", searched)
         found = score(embeddings, Truth(labels, rows), Protocol())[TASK].pseudo_values
         assert len(found) == units
         errors.append(stats.sem(found))

@@ -10,9 +10,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from semalign.core.arrays import dense
 from semalign.core.errors import InputError
 from semalign.encoders.encoder import TextEncoder
-from semalign.lab.features.lda import LDA
+from semalign.lab.features.lda import LDA, exp_digamma, infer
 from semalign.lab.features.tfidf import TfIdf
-from semalign.lab.features.topic_inference import exp_digamma, infer
 
 THEMES = [
     ["cat", "dog", "paw", "fur", "tail"],

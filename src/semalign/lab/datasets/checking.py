@@ -67,7 +67,7 @@ def check(source: Path, options: SourceOptions) -> CheckReport:
         classes={name: sizes[name] for name in dataset.classes},
         splits=dict(Counter(row.default_split for row in with_split)),
         details=_details(dataset, rows),
-        problems=[*map(str, dataset.skipped), *_obstacles(rows)],
+        problems=[*map(str, dataset.skipped), *_later_problems(rows)],
         cautions=list(map(valid_unicode, cautions)),
     )
 
@@ -91,7 +91,7 @@ def _details(dataset: Dataset, rows: Dataset) -> dict[str, int | str]:
     return details | {name: count for name, count in if_any.items() if count}
 
 
-def _obstacles(rows: Dataset) -> Iterator[str]:
+def _later_problems(rows: Dataset) -> Iterator[str]:
     """What would stop the pipeline after the reading."""
     try:
         rows.require_trainable()

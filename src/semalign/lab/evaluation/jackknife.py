@@ -10,20 +10,20 @@ import numpy as np
 from semalign.core.arrays import Array, sample_rows
 from semalign.core.ranking import Hits
 
-MAX_UNITS = 2000
-"""More pictures than this are left out in random lots, which bounds the cost of resampling."""
-MAX_SEARCHED = 10_000
+MAX_BLOCKS = 2000
+"""More pictures are left out in this many random blocks (a grouped jackknife), to save time."""
+MAX_GALLERY_SAMPLE = 10_000
 
 
-def sample_weights(asking: Array, searched: Array) -> Array:
+def sample_weights(query_groups: Array, gallery_groups: Array) -> Array:
     """Per gallery item: the factor of its effect, or 0 if it need not be left out.
 
-    Where many pictures are only searched, a sample of them stands for the variance of all.
+    Where many pictures are only in the gallery, a sample of them stands for the variance of all.
     """
-    others = np.setdiff1d(searched, asking)
-    sample = others[sample_rows(len(others), MAX_SEARCHED, seed=0)]
+    others = np.setdiff1d(gallery_groups, query_groups)
+    sample = others[sample_rows(len(others), MAX_GALLERY_SAMPLE, seed=0)]
     factor = np.sqrt(len(others) / max(len(sample), 1))
-    return np.isin(searched, asking) + factor * np.isin(searched, sample)
+    return np.isin(gallery_groups, query_groups) + factor * np.isin(gallery_groups, sample)
 
 
 def removal_effects(hits: Hits, scores: Array, relevant: Array, exempt: Array) -> Array:
@@ -46,15 +46,18 @@ def removal_effects(hits: Hits, scores: Array, relevant: Array, exempt: Array) -
     return effects
 
 
-def pseudo_values(precisions: Array, asking: Array, effects: Array, searched: Array) -> Array:
+def pseudo_values(
+    precisions: Array, query_groups: Array, effects: Array, gallery_groups: Array
+) -> Array:
     """Tukey's pseudo-values: a number per picture, whose mean is the mAP and varies as it does.
 
-    `asking` and `searched` hold the picture of each query, and of each gallery item.
+    `query_groups` and `gallery_groups` hold the picture of each query, and of each gallery item.
     """
     mean = precisions.mean()
-    pictures, members = np.unique(np.concatenate([asking, searched]), return_inverse=True)
-    lots = np.random.default_rng(0).permutation(len(pictures)) % MAX_UNITS
-    influence = np.bincount(lots[members], np.concatenate([precisions - mean, -effects]))
+    groups = np.concatenate([query_groups, gallery_groups])
+    pictures, members = np.unique(groups, return_inverse=True)
+    block_of = np.random.default_rng(0).permutation(len(pictures)) % MAX_BLOCKS
+    influence = np.bincount(block_of[members], np.concatenate([precisions - mean, -effects]))
     return mean + (influence - influence.mean()) * len(influence) / len(precisions)
 
 

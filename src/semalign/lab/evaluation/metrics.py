@@ -30,7 +30,7 @@ def result_rows(results: Results, seed: int) -> Iterator[Row]:
     for task, methods in _by_task(results, SCORED_TASKS):
         for method, scores in methods.items():
             measures = {
-                name: float(np.median(values)) if name == "median_rank" else _mean(values)
+                name: float(np.median(values)) if name == "median_rank" else rounded_mean(values)
                 for name, values in scores.measures.items()
                 if not np.isnan(values).all()
             }
@@ -50,9 +50,8 @@ def curve_rows(results: Results) -> Iterator[Row]:
     """The 11 points of each interpolated precision-recall curve."""
     for task, methods in _by_task(results, ITEM_TASKS):
         for method, scores in methods.items():
-            for recall, precision in zip(
-                RECALL_LEVELS.round(1), scores.precision.round(6), strict=True
-            ):
+            points = zip(RECALL_LEVELS.round(1), scores.precision.round(6), strict=True)
+            for recall, precision in points:
                 yield {"task": task, "method": method, "recall": recall, "precision": precision}
 
 
@@ -66,7 +65,7 @@ def class_rows(results: Results, labels: Array, classes: list[str]) -> Iterator[
                         "task": task,
                         "method": method,
                         "class": name,
-                        "map": _mean(scores.measures["map"][members]),
+                        "map": rounded_mean(scores.measures["map"][members]),
                         "queries": members.sum(),
                     }
 
@@ -85,7 +84,7 @@ def comparison_rows(results: Results, seed: int) -> Iterator[Row]:
                 "task": task,
                 "method": names[a],
                 "other": names[b],
-                "difference": _mean(values[:, a] - values[:, b]),
+                "difference": rounded_mean(values[:, a] - values[:, b]),
                 "p_value": round(p_value, 6),
                 "p_holm": round(p_holm, 6),
                 "difference_low": low,
@@ -100,5 +99,6 @@ def _by_task(results: Results, tasks: Iterable[Task]) -> Iterator[tuple[Task, di
             yield task, methods
 
 
-def _mean(values: Array) -> float:
+def rounded_mean(values: Array) -> float:
+    """The mean of the values that are not NaN, to the eight decimals that the files hold."""
     return round(float(np.nanmean(values)), 8)

@@ -20,10 +20,7 @@ from semalign.lab.evaluation.protocol import (
 from semalign.lab.evaluation.scoring import Truth
 from semalign.lab.evaluation.trec import read_run, runs_in
 from semalign.lab.methods.scorer import Scorer
-from semalign.lab.methods.tasks import SCORED_TASKS, Task
-
-SHARED_SCORES = {"text": "scores", "caption": "caption_scores"}
-"""By the side that meets the images: a matrix with a row per image, for both directions."""
+from semalign.lab.methods.tasks import CAPTION_TASKS, SCORED_TASKS, Task
 
 
 def read_outside(
@@ -33,9 +30,9 @@ def read_outside(
     rows = {task: protocol.rows(held_out, task) for task in SCORED_TASKS}
     rows = {task: sides for task, sides in rows.items() if all(map(len, sides))}
     if path.suffix.lower() in (".npz", ".npy"):
-        arrays = _Arrays(path)
+        arrays = _NpzFile(path)
         arrays.refuse_trained([held_out.ids[row] for row in held_out.queries])
-        found = {task: arrays.embedding(task, *rows[task], held_out.ids) for task in rows}
+        found = {task: arrays.task_vectors(task, *rows[task], held_out.ids) for task in rows}
     else:
         runs = runs_in(path)
         found = {
@@ -49,10 +46,10 @@ def read_outside(
             "text, scores, TASK_scores, or TASK_query and TASK_gallery; or be a run named by its "
             "task. Captions on their own need evaluate.captions"
         )
-    return {task: embedding for task, embedding in found.items() if embedding}
+    return {task: vectors for task, vectors in found.items() if vectors}
 
 
-class _Arrays:
+class _NpzFile:
     """An `.npz` file, in which the side called X has its ids in `X_id`, or else in `id`."""
 
     def __init__(self, path: Path) -> None:
@@ -66,7 +63,7 @@ class _Arrays:
                     "use np.savez, and save ids as np.array(ids, dtype=str)"
                 ) from None
 
-    def embedding(
+    def task_vectors(
         self, task: Task, queries: Array, gallery: Array, ids: Sequence[str]
     ) -> TaskVectors | None:
         """The task's own arrays, or else those that both directions share; None if neither."""
@@ -80,11 +77,12 @@ class _Arrays:
             return None
 
         sides = task.split("_to_")
-        images_first = 1 if task.asks == "image" else -1
-        matrix = SHARED_SCORES[sides[::images_first][1]]
+        matrix = "caption_scores" if task in CAPTION_TASKS else "scores"  # A row per image.
+        if matrix in self.arrays and task.asks == "image":
+            return TaskVectors(queries, gallery, self._scores(matrix, sides, names), None)
         if matrix in self.arrays:
-            scores = self._scores(matrix, sides[::images_first], names[::images_first])
-            return TaskVectors(queries, gallery, scores if task.asks == "image" else scores.T, None)
+            scores = self._scores(matrix, sides[::-1], names[::-1])
+            return TaskVectors(queries, gallery, scores.T, None)
         if all(side in self.arrays for side in sides):
             return TaskVectors(queries, gallery, *self._vectors(sides, names))
         return None

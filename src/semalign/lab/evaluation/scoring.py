@@ -1,4 +1,4 @@
-"""Per-query measures of an embedding, computed in blocks of queries."""
+"""Per-query measures of a method's vectors, computed in blocks of queries."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -57,20 +57,20 @@ class Scores:
 
 
 def rankings(
-    embedding: TaskVectors, truth: Truth, task: Task
+    vectors: TaskVectors, truth: Truth, task: Task
 ) -> Iterator[tuple[Array, Array, Array]]:
     """Per block: the queries' rows, and their scores and gains over the gallery.
 
     Within one modality, a query and its duplicates score -inf and are not relevant.
     """
-    for block in progress(list(blocks(len(embedding.queries), QUERIES_AT_ONCE)), task):
-        queries = embedding.queries[block]
-        scores = embedding.scores(block)
+    for block in progress(list(blocks(len(vectors.queries), QUERIES_AT_ONCE)), task):
+        queries = vectors.queries[block]
+        scores = vectors.scores(block)
         if not np.isfinite(scores).all():
             raise InputError(f"the scores of {task} are not all finite")
         if not task.crosses:
-            scores[truth.same_picture(queries, embedding.gallery)] = -np.inf
-        yield queries, scores, truth.gains(task, queries, embedding.gallery)
+            scores[truth.same_picture(queries, vectors.gallery)] = -np.inf
+        yield queries, scores, truth.gains(task, queries, vectors.gallery)
 
 
 def score(
@@ -81,15 +81,16 @@ def score(
     return {task: scores for task, scores in scored.items() if scores}
 
 
-def _score(embedding: TaskVectors, truth: Truth, task: Task, protocol: Protocol) -> Scores | None:
+def _score(vectors: TaskVectors, truth: Truth, task: Task, protocol: Protocol) -> Scores | None:
     parts = []
     curves = []
-    effects = np.zeros(len(embedding.gallery))
-    asking, searched = truth.groups[embedding.queries], truth.groups[embedding.gallery]
-    weights = sample_weights(asking, searched)
-    for queries, scores, gains in rankings(embedding, truth, task):
+    effects = np.zeros(len(vectors.gallery))
+    query_groups = truth.groups[vectors.queries]
+    gallery_groups = truth.groups[vectors.gallery]
+    weights = sample_weights(query_groups, gallery_groups)
+    for queries, scores, gains in rankings(vectors, truth, task):
         relevant = gains > 0
-        same = truth.same_picture(queries, embedding.gallery)
+        same = truth.same_picture(queries, vectors.gallery)
         hits = Hits(scores, relevant)
         measures = _measures(hits, protocol)
         measures[f"ndcg_at_{protocol.ndcg_at}"] = ndcg(scores, gains, protocol.ndcg_at)
@@ -106,11 +107,11 @@ def _score(embedding: TaskVectors, truth: Truth, task: Task, protocol: Protocol)
     if not kept.any():
         return None
     return Scores(
-        embedding.queries[kept],
+        vectors.queries[kept],
         {name: values[kept] for name, values in measures.items()},
         np.concatenate(curves)[kept].mean(axis=0),
         int(np.count_nonzero(~kept)),
-        pseudo_values(measures["map"][kept], asking[kept], effects, searched),
+        pseudo_values(measures["map"][kept], query_groups[kept], effects, gallery_groups),
     )
 
 

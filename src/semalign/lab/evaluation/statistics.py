@@ -32,10 +32,10 @@ def randomisation_tests(values: Array, seed: int) -> dict[tuple[int, int], float
     """
     rng = np.random.default_rng(seed)
     totals = values.sum(axis=0)
-    kept = (
-        rng.integers(2, size=(500, len(values)), dtype=bool) for _ in range(PERMUTATIONS // 500)
-    )
-    flipped = 2 * np.concatenate([mask @ values for mask in kept]) - totals
+    unflipped_sums = []
+    for _ in range(PERMUTATIONS // 500):  # In blocks, to bound the memory.
+        unflipped_sums.append(rng.integers(2, size=(500, len(values)), dtype=bool) @ values)
+    flipped = 2 * np.concatenate(unflipped_sums) - totals
 
     def p_value(a: int, b: int) -> float:
         as_large = np.abs(flipped[:, a] - flipped[:, b]) >= abs(totals[a] - totals[b]) - 1e-9

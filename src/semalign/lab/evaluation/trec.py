@@ -18,17 +18,17 @@ logger = logging.getLogger(__name__)
 
 
 def judgment_lines(
-    embedding: TaskVectors, truth: Truth, task: Task, ids: Sequence[str], complete: bool
+    vectors: TaskVectors, truth: Truth, task: Task, ids: Sequence[str], complete: bool
 ) -> Iterator[str]:
     """A grade for each relevant item, and if `complete` a 0 for each of the others."""
-    for query, items, _, gains in _answers(embedding, truth, task, ids):
+    for query, items, _, gains in _answers(vectors, truth, task, ids):
         for item, grade in zip(items, gains.astype(int).tolist(), strict=True):
             if grade or complete:
                 yield f"{query} 0 {item} {grade}\n"
 
 
 def run_lines(
-    embedding: TaskVectors,
+    vectors: TaskVectors,
     truth: Truth,
     task: Task,
     ids: Sequence[str],
@@ -36,7 +36,7 @@ def run_lines(
     depth: int | None,
 ) -> Iterator[str]:
     """Lines of QUERY Q0 ITEM RANK SCORE TAG, at most `depth` for each query."""
-    for query, items, scores, _ in _answers(embedding, truth, task, ids):
+    for query, items, scores, _ in _answers(vectors, truth, task, ids):
         places = _dense_ranks(scores)  # trec_eval would round the scores to single precision.
         order = np.argsort(-places, kind="stable")[:depth]
         ranked = zip(items[order], places[order].tolist(), strict=True)
@@ -120,15 +120,13 @@ def _parse_line(fields: list[str], known: set[str], where: str) -> tuple[str, st
 
 
 def _answers(
-    embedding: TaskVectors, truth: Truth, task: Task, ids: Sequence[str]
+    vectors: TaskVectors, truth: Truth, task: Task, ids: Sequence[str]
 ) -> Iterator[tuple[str, Array, Array, Array]]:
     """Per scored query: its name; and the names, scores and gains of what it searches."""
     quoted = list(map(quote, ids))  # Spaces separate the fields.
-    asked, searched = side_names(task, embedding.queries, embedding.gallery, quoted)
+    asked, searched = side_names(task, vectors.queries, vectors.gallery, quoted)
     gallery = np.array(searched, object)
-    rows = (
-        row for _, *block in rankings(embedding, truth, task) for row in zip(*block, strict=True)
-    )
+    rows = (row for _, *block in rankings(vectors, truth, task) for row in zip(*block, strict=True))
     for query, (scores, gains) in zip(asked, rows, strict=True):
         if gains.any():
             kept = np.isfinite(scores)

@@ -195,7 +195,7 @@ def _caption(series: Series, measures: list[str]) -> tuple[str, str]:
     else:
         spread = f"mean ± sd over {count} seeds on one fixed split" if count > 1 else "one split"
         test = "a paired test that resamples pictures, for mAP only"
-    names = (measure_title(name) + " (%)" * name.startswith("recall") for name in measures)
+    names = (measure_title(name) + (" (%)" if "recall" in name else "") for name in measures)
     note = (
         f"{series.title}. {series.provenance} Bold marks the best, and † what is worse than it at "
         f"p < {SIGNIFICANCE} ({test}, with Holm's correction in each column)."
@@ -209,6 +209,6 @@ def _splits_differ(series: Series) -> bool:
 
 
 def _paired_p_value(experiment: Experiment, task: Task, best: str, other: str) -> float:
-    """The p-value of a lead; 1 where there is none, or where only queries were resampled."""
+    """1 if `best` does not lead in this run, or if an older release resampled only queries."""
     pairs = {(r["task"], r["method"], r["other"]): r["p_value"] for r in experiment.comparisons}
     return pairs.get((task, best, other), 1.0) if "resampled" in experiment.protocol else 1.0

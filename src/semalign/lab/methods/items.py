@@ -101,7 +101,7 @@ class Training(Items):
         return self.paired & self.labels.any(axis=1)
 
     def pairs(self, labelled: bool = True) -> Self:
-        """The complete items, or else all paired ones, for a method that cannot do without them."""
+        """The items with an image, a text and, if `labelled`, a label. Refuses fewer than two."""
         rows = self.complete if labelled else self.paired
         if np.count_nonzero(rows) < 2:
             parts = "an image, a text and a label" if labelled else "both an image and a text"

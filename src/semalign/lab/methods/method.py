@@ -61,7 +61,7 @@ class Method(Estimator):
 
     @property
     def served(self) -> tuple[Task, ...]:
-        """Those of `tasks` that its training items equipped it for."""
+        """Those of `tasks` that the fitted method can do. Some take texts or a joint encoder."""
         return self.tasks
 
     def scorer(self, task: Task) -> Scorer:

@@ -27,7 +27,7 @@ COSINE_WEIGHTS = (0.5, 1.0, 2.0, 4.0)
 LOGIT_SCALES = np.geomspace(10, 320, 16)
 TUNING_PAIRS = 900
 CENTRING = 0.3
-"""The share of the mean query that a query loses, so that items near every query rank lower."""
+"""The fraction of the mean query that is subtracted from each query, which demotes hubs."""
 
 ClassShare = Annotated[float, Field(gt=0, le=1)]
 
@@ -68,7 +68,7 @@ class Posterior(Tuned):
         self.joint_ = {Need.JOINT_ENCODER, Need.LABELLED_TEXTS} <= offers
         self.scale_ = 0.0
         if self.weight is None and self.joint_ and Need.PAIRS in offers:
-            self.scale_ = _likeliest_scale(training, self.seed)
+            self.scale_ = _fit_logit_scale(training, self.seed)
             pairs = training.pairs(labelled=False)
             self.means_ = {
                 side: pairs.view(side).features.values.mean(axis=0) for side in MODALITIES
@@ -100,12 +100,10 @@ class Posterior(Tuned):
         return self.cross_weight_ if task.crosses else self.image_weight_
 
     def _candidates(self, name: str) -> tuple[Any, ...]:
-        values = (
-            COSINE_WEIGHTS
-            if name == "weight" and self.weight is None
-            else super()._candidates(name)
-        )
-        return values if self.scale_ else values[:1]
+        values = super()._candidates(name)
+        if name == "weight" and self.weight is None:
+            values = COSINE_WEIGHTS
+        return values if self.scale_ else values[:1]  # Without a mixture there is nothing to tune.
 
     def _solve(self, _: None, weight: float, share: float) -> None:
         self.cross_weight_ = weight if self.joint_ else 0.0
@@ -122,8 +120,8 @@ class Posterior(Tuned):
         ]
 
 
-def _likeliest_scale(training: Training, seed: int) -> float:
-    """The factor of the cosine under which a softmax best picks each image's own text."""
+def _fit_logit_scale(training: Training, seed: int) -> float:
+    """The inverse temperature of a softmax over cosines, by the likelihood of the true pairs."""
     rows = np.flatnonzero(training.paired)
     pairs = training[rows[sample_rows(len(rows), TUNING_PAIRS // TUNING_FOLDS, seed)]]
     cosines = pairs.image.features.values @ pairs.text.features.values.T

@@ -68,9 +68,9 @@ def _check(folder: Path, source: Path | None) -> None:
     if shutil.which("git") is None:
         raise InputError("a project needs git, which is not on the PATH")
     for pattern in [*PROJECT_FILES, "metrics", *pipeline_outputs(paths.TEMPLATE / "dvc.yaml")]:
-        for taken in folder.glob(pattern):
-            name = taken.relative_to(folder)
-            raise InputError(f"{folder} already holds {name}: choose a new folder")
+        taken = [path.relative_to(folder) for path in folder.glob(pattern)]
+        if taken:
+            raise InputError(f"{folder} already holds {taken[0]}: choose a new folder")
     if source and not source.exists():
         raise InputError(f"there is no {source}")
     if source and (folder / "data").is_relative_to(source):

@@ -85,7 +85,9 @@ class Runner:
             params = Params.of(values)
             stages = list(read_stages(values))
             if target:
-                stages = _upstream(stages, target)[: None if with_target else -1]
+                stages = _upstream(stages, target)
+            if not with_target:
+                stages.pop()
             for stage in stages:
                 inputs = self._inputs(stage, values)
                 if self._last_inputs.pop(stage.name, None) != inputs:

@@ -58,7 +58,7 @@ def write_bookkeeping(folder: Path, files: dict[str, bytes]) -> None:
 
 
 def _write_blank_lock(folder: Path) -> None:
-    """An experiment warns of each output that dvc.lock lacks. One that is not cached is fine."""
+    """List every output with a dummy digest, since `dvc exp run` warns of each that is unlisted."""
     stages = {
         stage.name: {
             "cmd": NOT_RUN,

@@ -57,7 +57,7 @@ def _recorded_digests(folder: Path) -> dict[str, str]:
     file = folder / paths.RELEASE
     installed = version("semalign")
     match read_json(file if file.exists() else migrations.FIRST_RECORD):
-        case {"version": str(made), "files": dict(files)} if all(map(_stays_inside, files)):
+        case {"version": str(made), "files": dict(files)} if all(map(_is_inside_project, files)):
             if _release_numbers(made) > _release_numbers(installed):
                 raise InputError(f"the project has semalign {made}, but {installed} is installed")
             return files
@@ -106,7 +106,7 @@ def _with_new_keys(path: Path, earlier_defaults: dict[str, Any]) -> str:
     return path.read_bytes().decode() if values == before else template.yaml_text(values)
 
 
-def _stays_inside(name: str) -> bool:
+def _is_inside_project(name: str) -> bool:
     return not Path(name).is_absolute() and ".." not in Path(name).parts
 
 

@@ -83,14 +83,14 @@ def choose_examples() -> Iterator[ExampleQuery]:
             yield ExampleQuery(task, title, query, answers)
 
 
-def _top(embedding: TaskVectors, truth: Truth, task: Task, query: int) -> list[tuple[int, bool]]:
-    asked = embedding.queries == query
+def _top(vectors: TaskVectors, truth: Truth, task: Task, query: int) -> list[tuple[int, bool]]:
+    asked = vectors.queries == query
     alone = replace(
-        embedding, queries=embedding.queries[asked], query_vectors=embedding.query_vectors[asked]
+        vectors, queries=vectors.queries[asked], query_vectors=vectors.query_vectors[asked]
     )
     [(_, [scores], [relevant])] = rankings(alone, truth, task)
     return [
-        (int(embedding.gallery[position]), bool(relevant[position]))
+        (int(vectors.gallery[position]), bool(relevant[position]))
         for position in top_k(scores, RESULTS_SHOWN)
         if np.isfinite(scores[position])
     ]

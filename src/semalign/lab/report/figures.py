@@ -117,7 +117,7 @@ def _draw_curves(axes: Axes, points: list[Row], styles: dict[str, PlotStyle]) ->
 
 
 def _draw_bars(axes: Axes, ranked: list[Row], styles: dict[str, PlotStyle]) -> None:
-    """The figures stand in a column beside the axes, where no whisker can read as their sign."""
+    """The numbers stand in a column beside the axes, where no whisker can look like a minus."""
     colours = [styles[method]["color"] for method in column(ranked, "method")]
     axes.barh(range(len(ranked)), column(ranked, "map"), 0.68, color=colours, alpha=0.85)
     beside = axes.get_yaxis_transform()

@@ -62,17 +62,17 @@ class RunResults:
     def result_tables(self) -> list[ResultTable]:
         """For each task, every method's measures, best first."""
         tasks = grouped(self.results, "task")
-        return [_results(task, rows, self.provenance) for task, rows in tasks.items()]
+        return [_result_table(task, rows, self.provenance) for task, rows in tasks.items()]
 
     def comparison_tables(self) -> list[ResultTable]:
         """For each task, the paired test of every two methods."""
         tasks = grouped(self.comparisons, "task")
-        return [_tests(task, rows, self.provenance) for task, rows in tasks.items()]
+        return [_test_table(task, rows, self.provenance) for task, rows in tasks.items()]
 
     def class_tables(self) -> list[ResultTable]:
         """For each task, every method's mAP on each class's queries."""
         tasks = grouped(self.per_class, "task")
-        return [_classes(task, rows, self.provenance) for task, rows in tasks.items()]
+        return [_class_table(task, rows, self.provenance) for task, rows in tasks.items()]
 
     def tuned_tables(self) -> list[ResultTable]:
         """The table of what training folds chose, if they chose anything."""
@@ -128,10 +128,10 @@ def _answer(rows: list[Row], comparisons: list[Row]) -> str:
         return f"{answer}."
     test = tests[second]
     p_value = _p_value(test, "p_holm")
-    answer += (
-        f" (95% interval of the difference {test['difference_low']:+.3f} to "
-        f"{test['difference_high']:+.3f}; Holm's p {'= ' * p_value[0].isdigit()}{p_value})."
-    )
+    if not p_value.startswith("<"):
+        p_value = f"= {p_value}"
+    interval = _interval(test, "difference", "+.3f")
+    answer += f" (95% interval of the difference {interval}; Holm's p {p_value})."
     close = [other for other, row in tests.items() if row["p_holm"] >= SIGNIFICANCE]
     if close:
         return f"{answer} Its lead is not significant over {', '.join(close)}."
@@ -178,10 +178,13 @@ def _measure_notes(protocol: dict[str, Any]) -> Iterator[str]:
     )
 
 
-def _results(task: str, rows: list[Row], note: str) -> ResultTable:
+def _result_table(task: str, rows: list[Row], note: str) -> ResultTable:
     rows = sorted(rows, key=lambda row: -row["map"])
-    columns = {"Method": column(rows, "method"), "mAP": score_cells(column(rows, "map"))}
-    columns |= _intervals(rows, "map", ".3f")
+    columns = {
+        "Method": column(rows, "method"),
+        "mAP": score_cells(column(rows, "map")),
+        "95% interval": [_interval(row, "map", ".3f") for row in rows],
+    }
     names = [name for pattern in MEASURE_TITLES for name in rows[0] if re.fullmatch(pattern, name)]
     for name in names:
         values = [row.get(name) for row in rows]
@@ -193,7 +196,7 @@ def _results(task: str, rows: list[Row], note: str) -> ResultTable:
     return ResultTable.from_columns(title, columns, note=note)
 
 
-def _tests(task: str, rows: list[Row], note: str) -> ResultTable:
+def _test_table(task: str, rows: list[Row], note: str) -> ResultTable:
     def corrected(row: Row) -> str:
         cell = _p_value(row, "p_holm")
         return Bold(cell) if row["p_holm"] < SIGNIFICANCE else cell
@@ -202,7 +205,7 @@ def _tests(task: str, rows: list[Row], note: str) -> ResultTable:
         "Method": column(rows, "method"),
         "Against": column(rows, "other"),
         "Difference in mAP": [f"{row['difference']:+.3f}" for row in rows],
-        **_intervals(rows, "difference", "+.3f"),
+        "95% interval": [_interval(row, "difference", "+.3f") for row in rows],
         "p": [_p_value(row, "p_value") for row in rows],
         "p (Holm)": list(map(corrected, rows)),
     }
@@ -215,12 +218,11 @@ def _p_value(test: Row, name: str) -> str:
     return f"{'< ' if test['p_value'] <= P_FLOOR else ''}{test[name]:.4f}"
 
 
-def _intervals(rows: list[Row], name: str, style: str) -> dict[str, list[str]]:
-    ends = ((row[f"{name}_low"], row[f"{name}_high"]) for row in rows)
-    return {"95% interval": [f"{low:{style}} to {high:{style}}" for low, high in ends]}
+def _interval(row: Row, name: str, style: str) -> str:
+    return f"{row[f'{name}_low']:{style}} to {row[f'{name}_high']:{style}}"
 
 
-def _classes(task: str, rows: list[Row], note: str) -> ResultTable:
+def _class_table(task: str, rows: list[Row], note: str) -> ResultTable:
     lines = [
         [name, f"{results[0]['queries']:,.0f}", *score_cells(column(results, "map"))]
         for name, results in grouped(rows, "class").items()

@@ -1,7 +1,6 @@
 """Logistic regression, the classifier of both papers."""
 
 import warnings
-from itertools import count
 from typing import Annotated, Any
 
 import numpy as np
@@ -16,9 +15,8 @@ from semalign.core.progress import progress
 from semalign.lab.semantics.classifier import Classifier
 
 MAX_ROWS_FOR_C = 3000
-FIRST_C = 1.0
-LAST_C = 1e4
-C_STEP = 10**0.5
+C_GRID = [(10**0.5) ** step for step in range(-1, 8)]
+"""From 0.3 to 3,000."""
 UNSEEN_LOGIT = -12.0
 
 
@@ -37,8 +35,10 @@ class LogisticClassifier(Classifier):
 
     def _fit(self, features: Features, labels: Array, groups: Array, hints: Array) -> Array:
         points = features.euclidean()
-        centre = np.zeros(points.shape[1]) if is_sparse(points) else points.mean(axis=0)
-        points = points if is_sparse(points) else points - centre
+        centre = np.zeros(points.shape[1])
+        if not is_sparse(points):  # Centring would make sparse rows dense.
+            centre = points.mean(axis=0)
+            points = points - centre
         scale = float(np.sqrt(squared_norms(points).mean())) or 1.0
         points = points / scale
         # On small problems, waking BLAS's threads costs more than they save.
@@ -67,19 +67,19 @@ class LogisticClassifier(Classifier):
         return c, logits
 
     def _choose_c(self, points: Matrix, labels: Array, groups: Array) -> tuple[float, Array]:
-        """Raise C, from warm starts, until the held-out loss stops falling."""
+        """C and its out-of-fold logits. C rises, from warm starts, until the loss stops falling."""
         models = [
             (_Regression(points[fit], labels[fit], self.multilabel_), held)
             for fit, held in folds(labels, groups, self.folds, self.seed)
         ]
         best_loss = np.inf
-        best = FIRST_C, np.zeros(labels.shape)
-        for c in (FIRST_C * C_STEP**step for step in count(-1)):
+        best = 1.0, np.zeros(labels.shape)
+        for c in C_GRID:
             logits = np.empty(labels.shape)
             for model, held in models:
                 logits[held] = model.predict(points[held], c)
             loss = self._log_loss(logits, labels)
-            if loss > best_loss - 1e-3 or c > LAST_C:
+            if loss > best_loss - 1e-3:
                 break
             best_loss = loss
             best = c, logits

@@ -34,7 +34,7 @@ Shapes = dict[str, tuple[int, int]]
 
 
 class TrainingRun(NamedTuple):
-    """The pairs, their principal components, and the trainer that has got some way on them."""
+    """The pairs, their principal components, and the trainer, which can resume."""
 
     pairs: Training
     reductions: dict[Modality, Reduction]
@@ -99,7 +99,7 @@ class Deep(SharedSpace):
 
     def _candidates(self, name: str) -> tuple[Any, ...]:
         values = super()._candidates(name)
-        return tuple(sorted(values)) if name == "epochs" else values  # A run cannot go back.
+        return tuple(sorted(values)) if name == "epochs" else values  # Training only goes on.
 
     def _folds(self, training: Training) -> Iterable[Fold]:
         """The source's own validation items, or else a fifth of the training items."""

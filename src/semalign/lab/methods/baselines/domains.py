@@ -8,7 +8,7 @@ from semalign.core.arrays import Array, sample_rows
 from semalign.core.errors import InputError
 from semalign.core.features import Modality
 from semalign.core.labels import shared_labels
-from semalign.lab.methods.baselines.fitting import refuse_past
+from semalign.lab.methods.baselines.fitting import require_at_most
 from semalign.lab.methods.families import SharedSpace
 from semalign.lab.methods.items import Training, View
 from semalign.lab.methods.tasks import Task
@@ -21,7 +21,7 @@ class Domains:
     """The labelled texts and the labelled images, which need not be of the same items."""
 
     def __init__(self, training: Training, name: str) -> None:
-        refuse_past(name, MAX_DOMAIN_CLASSES, training.labels.shape[1], "classes")
+        require_at_most(name, MAX_DOMAIN_CLASSES, training.labels.shape[1], "classes")
         labelled = training.labels.any(axis=1)
         texts, images = labelled & training.text.present, labelled & training.image.present
         if not (texts.any() and images.any()):

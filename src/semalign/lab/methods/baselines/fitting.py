@@ -36,7 +36,7 @@ def unconverged(name: str) -> ConvergenceError:
     return ConvergenceError(f"{name} did not converge; move its parameters toward their defaults")
 
 
-def refuse_past(name: str, limit: int, count: int, things: str) -> None:
+def require_at_most(name: str, limit: int, count: int, things: str) -> None:
     """Refuse training data with more than `limit` of some `things`, before any work."""
     if count > limit:
         raise InputError(

@@ -5,7 +5,7 @@ import numpy as np
 from semalign.core.arrays import Array, squared_distances, squared_norms
 from semalign.core.estimator import Count, CountGrid, PositiveGrid
 from semalign.core.features import MODALITIES, Features, Modality
-from semalign.lab.methods.baselines.fitting import minimise, refuse_past
+from semalign.lab.methods.baselines.fitting import minimise, require_at_most
 from semalign.lab.methods.families import SharedSpace
 from semalign.lab.methods.items import Training, View
 from semalign.lab.methods.method import Need
@@ -80,7 +80,7 @@ class MCU(SharedSpace):
     def _prepare(self, training: Training) -> list[LaplacianBasis]:
         pairs = training.pairs(labelled=False)
         size = max(self._candidates("eigenvectors"))
-        refuse_past("mcu", MAX_PAIRS, len(pairs), "training pairs")
+        require_at_most("mcu", MAX_PAIRS, len(pairs), "training pairs")
         return [
             LaplacianBasis(pairs.view(side).features, self.neighbours, size) for side in MODALITIES
         ]

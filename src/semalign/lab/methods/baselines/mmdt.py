@@ -5,7 +5,7 @@ import numpy as np
 from semalign.core.arrays import Array, shares
 from semalign.core.estimator import Count, PositiveGrid
 from semalign.lab.methods.baselines.domains import Domains
-from semalign.lab.methods.baselines.fitting import minimise, refuse_past
+from semalign.lab.methods.baselines.fitting import minimise, require_at_most
 from semalign.lab.methods.families import Regulariser
 from semalign.lab.methods.items import Items, Training
 from semalign.lab.semantics.similarity import sharpen
@@ -36,7 +36,7 @@ class MMDT(Regulariser):
         return np.clip(mapped, 0, 1) if self.multilabel_ else shares(mapped)
 
     def _prepare(self, training: Training) -> Domains:
-        refuse_past("mmdt", MAX_MMDT_ENTRIES, training.labels.size, "training items × classes")
+        require_at_most("mmdt", MAX_MMDT_ENTRIES, training.labels.size, "training items × classes")
         return Domains(training, "mmdt")
 
     def _solve(self, domains: Domains, sharpening: float, c_source: float, c_target: float) -> None:

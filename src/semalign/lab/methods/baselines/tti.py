@@ -8,7 +8,7 @@ from semalign.core.features import MODALITIES, Modality
 from semalign.lab.methods.baselines.fitting import (
     MAX_ITERATIONS,
     Objective,
-    refuse_past,
+    require_at_most,
     unconverged,
 )
 from semalign.lab.methods.families import Regulariser
@@ -61,7 +61,7 @@ class TTI(Regulariser):
         return query_side(smn, self.setting("similarity"), self.multilabel_)
 
     def _prepare(self, training: Training) -> tuple[Reductions, Training]:
-        refuse_past("tti", MAX_TTI_ENTRIES, training.labels.size, "training items × classes")
+        require_at_most("tti", MAX_TTI_ENTRIES, training.labels.size, "training items × classes")
         pairs = training.pairs()
         reductions = {
             name: Reduction(components=self.dimensions).fit(pairs.view(name).features.euclidean())

@@ -21,7 +21,7 @@ from semalign.lab.methods.reduction import Reduction
 from semalign.lab.methods.tuning import TUNING_FOLDS, Fold, GridPoint, training_folds
 
 _Side = tuple[Reduction, Callable[[Penalties], Extension]]
-"""One modality. The function remembers its answers, since a grid asks for each many times."""
+"""One modality's PCA, and its solver. That is memoised, since a grid repeats the penalties."""
 
 
 class Alignment(SharedSpace):

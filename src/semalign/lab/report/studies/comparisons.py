@@ -41,17 +41,13 @@ def pfar_comparison(context: StudyContext) -> Study:
     )
     rows = _compare(study, context, "pfar")
     if rows:
-        tasks, methods = grouped(rows, "task"), grouped(rows, "method")
+        methods = grouped(rows, "method")
         maps = [{row["task"]: row["map"] for row in found} for found in methods.values()]
-        columns = {
-            "Method": list(methods),
-            **{
-                task_title(task): score_cells([found.get(task) for found in maps]) for task in tasks
-            },
-            "Average": score_cells(
-                [mean(found.values()) if len(found) > 1 else None for found in maps]
-            ),
-        }
+        columns = {"Method": list(methods)}
+        for task in grouped(rows, "task"):
+            columns[task_title(task)] = score_cells([found.get(task) for found in maps])
+        averages = [mean(found.values()) if len(found) > 1 else None for found in maps]
+        columns["Average"] = score_cells(averages)
         study.table = ResultTable.from_columns("mAP", columns)
     return study
 

@@ -41,7 +41,7 @@ def configurations(context: StudyContext) -> Study:
     for strategy, weights in product(STRATEGIES, WEIGHT_NAMES):
         with study.trying(f"ris with {weights} weights"):
             # The strategy plays no part in fitting.
-            ris = copy(_ris(context, weights, "image")).set_params(strategy=strategy)
+            ris = copy(_fit_ris(context, weights, "image")).set_params(strategy=strategy)
             for value in context.maps(ris).values():
                 rows.append(
                     {"method": "ris", "strategy": strategy, "weights": weights, "map": value}
@@ -65,18 +65,18 @@ def missing_text(context: StudyContext) -> Study:
     )
     for name in progress([*VARIANTS, *REFERENCES], "missing text"):
         with study.trying(name):
-            method = _ris(context, *VARIANTS[name]) if name in VARIANTS else context.fit(name)
-            rows += [{"method": name} | row for row in _draws(context, method)]
+            method = _fit_ris(context, *VARIANTS[name]) if name in VARIANTS else context.fit(name)
+            rows += [{"method": name} | row for row in _score_text_fractions(context, method)]
     if rows:
         study.figure = _lines(rows)
     return study
 
 
-def _ris(context: StudyContext, weights: str, missing_text: str) -> Method:
+def _fit_ris(context: StudyContext, weights: str, missing_text: str) -> Method:
     return context.fit("ris", strategy="interpolation", weights=weights, missing_text=missing_text)
 
 
-def _draws(context: StudyContext, method: Method) -> Iterator[Row]:
+def _score_text_fractions(context: StudyContext, method: Method) -> Iterator[Row]:
     for share in TEXT_FRACTIONS:
         for draw in range(DRAWS if 0 < share < 1 else 1):
             seed = (context.protocol.seed + draw) % 2**32

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from semalign.core.errors import InputError, SemalignError
 from semalign.core.outputs import remove_output
+from semalign.lab.evaluation.metrics import rounded_mean
 from semalign.lab.evaluation.protocol import Protocol
 from semalign.lab.evaluation.scoring import Scores, score
 from semalign.lab.methods.method import Method
@@ -65,9 +66,7 @@ class StudyContext:
     def maps(self, method: Method, **changes: Any) -> dict[Task, float]:
         """The method's mAP in each task, with `changes` to the evaluation protocol."""
         scores = self.score(method, **changes)
-        return {
-            task: round(float(found.measures["map"].mean()), 8) for task, found in scores.items()
-        }
+        return {task: rounded_mean(found.measures["map"]) for task, found in scores.items()}
 
 
 @dataclass
