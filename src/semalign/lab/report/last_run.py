@@ -1,7 +1,7 @@
 """Reading what the last `dvc repro` left, for the commands that present it."""
 
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -47,8 +47,8 @@ def data_digest() -> str:
     return _digest(*files, paths.CAPTION_SMNS)
 
 
-def read_run_results(params: Params) -> RunResults:
-    """The run's tables and protocol."""
+def read_run_results(params: Params, described: Sequence[str] = ()) -> RunResults:
+    """The run's tables and protocol. Captions speak of the `described` methods, or else of all."""
     results = read_rows(paths.RESULTS)
     has_several_captions = any(len(item.captions) > 1 for item in read_catalogue())
     scored_captions = any(row["task"] in CAPTION_TASKS for row in results)
@@ -58,7 +58,7 @@ def read_run_results(params: Params) -> RunResults:
     }
     tuned = read_json(paths.TUNED)
     parameters = flat(read_yaml(paths.PARAMS))
-    similarities = describe_similarities(column(results, "method"), parameters, tuned)
+    similarities = describe_similarities(described or column(results, "method"), parameters, tuned)
     return RunResults(
         protocol,
         results,

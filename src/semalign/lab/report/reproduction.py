@@ -36,7 +36,7 @@ def reproduce(name: str, source: Path, seed: int) -> tuple[list[Row], ResultTabl
     with TemporaryDirectory(prefix="semalign-reproduce-") as folder, chdir(folder):
         write_json(paths.PARAMS, values)  # JSON is YAML.
         Runner(Path(folder)).run("report")
-        run = read_run_results(Params.of(values))
+        run = read_run_results(Params.of(values), paper.methods)
     rows = paper.rows(run.results, run.dataset)
     if not any(row["method"] == name for row in rows):
         raise InputError(f"{name} cannot run on {source}: it needs pictures with texts and labels")
