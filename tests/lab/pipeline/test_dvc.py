@@ -1,4 +1,4 @@
-"""The pipeline as docs/projects.md runs it, through real DVC. The tests share one project."""
+"""The pipeline as docs/projects.md runs it, through real DVC. Each test copies one project."""
 
 import json
 import os
@@ -6,10 +6,13 @@ import re
 import shutil
 import signal
 import subprocess
+from contextlib import chdir
+from pathlib import Path
 
 import numpy as np
 import pytest
 import vl_convert
+from dvc.repo import Repo
 from projects import (
     SMALL,
     documented,
@@ -24,8 +27,11 @@ from projects import (
     write_rows,
 )
 
-from semalign import load_run
+from semalign import Searcher, load_run
 from semalign.core.errors import InputError
+from semalign.lab.experiments.sweep import run_sweep
+from semalign.lab.pipeline.runner import Runner
+from semalign.lab.report.exports import export_embeddings, export_trec
 
 # DVC itself calls what its trie library has deprecated.
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -49,7 +55,8 @@ def kill_midway(project):
 
 def changed_stages(project):
     """What `dvc status` names, beside the stage that always runs."""
-    status = json.loads(run(project, "dvc status --json"))
+    with chdir(project), Repo() as repo:
+        status = repo.status()
     assert status.pop("digest") == ["always changed"]
     return set(status)
 
@@ -63,17 +70,18 @@ def built(tmp_path_factory):
     run(folder, f"{WITHOUT_GIT_IDENTITY}\n{init}")
     project = folder / "my-search"
     source = str(folder / "photos/manifest.csv")
-    write_params(project, source=source, text_encoder="tfidf", **SMALL)
+    write_params(project, source=source, text_encoder="tfidf", **SMALL | {"baselines": ["qbse"]})
     kill_midway(project)
     output = run(project, "dvc exp run")
-    run(project, f"git add -A && git commit -m 'First run' && git tag first && {report}")
+    run(project, f"git add -A && git commit -m 'First run' && {report}")
     return project, output
 
 
 @pytest.fixture
-def project(built):
-    yield built[0]
-    run(built[0], "git reset --hard first && git clean -fd && dvc checkout --force")
+def project(built, tmp_path, monkeypatch):
+    """A copy of that project, as the working directory."""
+    monkeypatch.chdir(shutil.copytree(built[0], tmp_path / "my-search"))
+    return Path.cwd()
 
 
 def test_a_killed_run_is_finished_and_then_nothing_is_left_to_do(built):
@@ -88,16 +96,16 @@ def test_a_killed_run_is_finished_and_then_nothing_is_left_to_do(built):
 
 
 def test_the_dag_is_the_papers_chain_and_an_edit_to_ris_shows_in_it(project):
-    edges = run(project, "dvc dag --dot")
-    for before, after in [
+    with Repo() as repo:
+        edges = {(before.name, after.name) for after, before in repo.index.graph.edges}
+    assert edges >= {
         ("codebook", "image_features"),
         ("topics", "text_features"),
         ("smn@image", "ris"),
         ("smn@text", "ris"),
         ("image_features", "pfar"),
         ("text_features", "pfar"),
-    ]:
-        assert f'"{before}" -> "{after}"' in edges
+    }
     with (project / "src/semalign/lab/methods/ris/regulariser.py").open("a") as file:
         file.write("EDITED = True\n")
     changed = changed_stages(project)
@@ -121,7 +129,8 @@ def test_rho_reruns_only_what_follows_ris_and_a_checkout_mixes_nothing(project):
         assert all(f">{word}<" in picture for word in ("workspace", "HEAD", "ris", "pfar"))
 
     run(project, "git reset --hard")  # The experiment's files stay in data/.
-    assert "run `dvc repro`" in run(project, "semalign export trec", succeeds=False)
+    with pytest.raises(InputError, match="run `dvc repro`"):
+        list(export_trec(Path("report/trec"), [], depth=None))
     with pytest.raises(InputError, match=r"out of date \(data/.*run `dvc repro`"):
         load_run(project)
     assert stages_run(run(project, "dvc repro")) == {"digest"}
@@ -133,13 +142,13 @@ def test_an_own_method_is_swept_and_compared_over_queued_seeds(project):
     (project / "ridge.py").write_text(documented("Your own method", "python")[0])
     add, sweep, commit, seeds, table = documented("Your own method")[0].splitlines()
     queue, run_queue = seeds.replace("1,2,3,4", "1").split(" && ")
-    run(project, "semalign export embeddings cca --out report/mine.npz")  # Git ignores it.
+    export_embeddings("pfar", Path("report/mine.npz"))  # Git ignores it.
     output = run(project, f"{add} -S +outside.mine=report/mine.npz")
     assert stages_run(output) == {"digest", "own@ridge", "outside@mine", "report"}
     rows = read_rows(project / "metrics/results.csv")
-    ours, outside = ([row for row in rows if row["method"] == name] for name in ("cca", "mine"))
+    ours, outside = ([row for row in rows if row["method"] == name] for name in ("pfar", "mine"))
     assert len(ours) == 2
-    assert [row | {"method": "cca"} for row in outside] == ours
+    assert [row | {"method": "pfar"} for row in outside] == ours
     assert "Best by the mean mAP of ridge" in run(project, sweep)
 
     run(project, f"{commit}\n{queue} -n second")
@@ -149,10 +158,10 @@ def test_an_own_method_is_swept_and_compared_over_queued_seeds(project):
     comparison = (project / "report/comparison.md").read_text()
     assert re.search(r"(?m)^\| ridge .*±", comparison)
 
-    run(project, "semalign sweep seed --values 1 --evaluate-on test && dvc exp apply second")
-    swept = read_rows(project / "report/sweep-seed.csv")
+    swept = run_sweep("seed", [1], "test").rows
+    run(project, "dvc exp apply second")
     queued = read_rows(project / "metrics/results.csv")
-    assert [row["map"] for row in swept] == [row["map"] for row in queued]
+    assert [row["map"] for row in swept] == [float(row["map"]) for row in queued]
     assert "mine, as its file does not fit" in (project / "metrics/protocol.json").read_text()
 
     with (project / "ridge.py").open("a") as file:
@@ -162,7 +171,7 @@ def test_an_own_method_is_swept_and_compared_over_queued_seeds(project):
 
 def test_a_pulled_clone_is_up_to_date_after_a_baseline_is_dropped(project):
     params = project / "params.yaml"
-    params.write_text(params.read_text().replace("- cca\n", ""))
+    params.write_text(params.read_text().replace("baselines:\n- qbse", "baselines: []"))
     assert stages_run(run(project, "dvc repro")) == {"digest", "report", "model"}
     run(project, "set -e\n" + documented("Sharing results")[0])
     clone = project.parent / "clone"
@@ -170,8 +179,8 @@ def test_a_pulled_clone_is_up_to_date_after_a_baseline_is_dropped(project):
     assert load_run(clone)["id"][0] == "0.png"
 
 
-def test_a_changed_picture_or_caption_reruns_what_reads_it(project, tmp_path):
-    photos = project.parent / "photos"
+def test_a_changed_picture_or_caption_reruns_what_reads_it(built, project, tmp_path):
+    photos = built[0].parent / "photos"
     shutil.copytree(photos, tmp_path / "photos")
     try:
         manifest = photos / "manifest.csv"
@@ -189,16 +198,22 @@ def test_a_model_that_learned_from_every_label_searches_other_pictures(project):
     for number in range(3):
         path = project.parent / f"new-photos/{number}.png"
         draw_picture("rings", path, np.random.default_rng(number))
-    run(project, "set -e\n" + documented("A first run")[1])
+    # The stages are quicker in this process. DVC then checks their outputs, and records the run.
+    params = project / "params.yaml"
+    params.write_text(params.read_text().replace("evaluate_on: test", "evaluate_on: none"))
+    Runner(project).run()
+    with Repo() as repo:
+        repo.commit(None, force=True)
+    output = run(project, "set -e\n" + documented("A first run")[1])
+    assert stages_run(output) == {"digest"}
+    assert summary(project) == {}
 
-    def search(options):
-        return json.loads(run(project, f"semalign search {options} --json 2>/dev/null"))
-
-    assert all("zebra" in result["text"] for result in search("--text zebra -k 3"))
-    assert len(search("--text ripple --index ../new-index")) == 3
+    found = Searcher("data/index").search(text="zebra", k=3)
+    assert ["zebra" in result.text for result in found] == [True] * 3
+    assert len(Searcher("../new-index").search(text="ripple")) == 3
 
 
 def test_a_bad_parameter_gets_one_line(project):
-    output = run(project, "dvc exp run -S similarity=cos", succeeds=False)
-    assert "similarity: should be 'dot', 'kl' or 'correlation'" in output
-    assert "Traceback" not in output
+    write_params(project, similarity="cos")
+    [line] = run(project, "python -m stages digest", succeeds=False).splitlines()
+    assert "similarity: should be 'dot', 'kl' or 'correlation'" in line

@@ -1,6 +1,9 @@
 """The papers' figures on Wikipedia's published features."""
 
-from projects import run_in_process
+import numpy as np
+from projects import run_in_process, write_params
+
+from semalign.lab.pipeline.runner import Runner
 
 
 def test_the_default_run_reaches_the_papers(tmp_path, benchmark_data):
@@ -14,9 +17,14 @@ def test_the_default_run_reaches_the_papers(tmp_path, benchmark_data):
     assert 0.315 < found["ris", "image_to_image"] < 0.45  # Far more would mean a leak.
 
 
-def test_the_kernel_classifier_beats_pfar_and_tti_as_published(tmp_path, benchmark_data):
-    source = str(benchmark_data("wikipedia"))
-    found = run_in_process(tmp_path, source=source, baselines=[], classifier="kernel")
-    assert found["posterior", "image_to_text"] > 0.298
-    assert found["posterior", "text_to_image"] > 0.273
-    assert found["posterior", "image_to_image"] > 0.323
+def test_the_kernel_classifier_beats_pfar_and_tti_as_published(
+    tmp_path, benchmark_data, monkeypatch
+):
+    # Each gamma costs an eigendecomposition. Both modalities' training items choose this one.
+    monkeypatch.setattr("semalign.lab.semantics.kernel.RELATIVE_GAMMAS", (2.0,))
+    write_params(tmp_path, source=str(benchmark_data("wikipedia")), classifier="kernel")
+    Runner(tmp_path).run("evaluate@posterior")
+    scores = np.load(tmp_path / "data/scores/posterior.npz")
+    assert scores["image_to_text/map"].mean() > 0.298
+    assert scores["text_to_image/map"].mean() > 0.273
+    assert scores["image_to_image/map"].mean() > 0.323

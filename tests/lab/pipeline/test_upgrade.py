@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from projects import ROOT, read_rows, run
 
+from semalign.cli import main
 from semalign.core.errors import InputError
 from semalign.lab.pipeline import template
 from semalign.lab.pipeline.params import Params, read_yaml
@@ -64,8 +65,11 @@ def contents(folder):
 @pytest.mark.parametrize(
     ("release", "its_stages"), [("first", FIRST_STAGES), ("second", SECOND_STAGES)], ids=["1", "2"]
 )
-def test_a_released_project_runs_before_and_after(tmp_path, rows, release, its_stages):
+def test_a_released_project_runs_before_and_after(
+    tmp_path, rows, monkeypatch, capsys, release, its_stages
+):
     project = unpack(release, tmp_path)
+    monkeypatch.chdir(project)
     params = project / "params.yaml"
     edit(params, "data/emoji", "../pictures")
     edit(params, "words: 1024", "words: 32")
@@ -74,10 +78,14 @@ def test_a_released_project_runs_before_and_after(tmp_path, rows, release, its_s
         edit(params, "scm, ma]", "scm, ma, tti, mmdt, gfk, dt_symm, dt_asymm, mcu]")
     run(project, "git init && git add -A")
 
+    def semalign(command):
+        main(command.split())
+        return capsys.readouterr().out
+
     def scores(stages):
         (project.parent / "stages.txt").write_text(stages)
         run(project, "python - < ../stages.txt")
-        found = run(project, "semalign search --text zebra --json 2>/dev/null")
+        found = semalign("search --text zebra --json")
         assert "zebra" in json.loads(found)[0]["text"]
         results = read_rows(project / "metrics/results.csv")
         results = [row for row in results if row["task"] != "word_to_image"]
@@ -89,7 +97,7 @@ def test_a_released_project_runs_before_and_after(tmp_path, rows, release, its_s
     assert "semalign upgrade" in run(project, "semalign report --unknown-flag", succeeds=False)
     with pytest.raises(InputError, match="run `semalign upgrade`"):
         load_run(project)
-    assert "Upgraded" in run(project, "semalign upgrade")
+    assert "Upgraded" in semalign("upgrade")
     assert run(project, "git diff --name-only && git ls-files --others src/*.py stages/*.py") == ""
     assert "run `dvc repro`" in run(project, "semalign export tables", succeeds=False)
     after = scores(PRESENT_STAGES)

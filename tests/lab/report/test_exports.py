@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 from statistics import mean
 
@@ -6,12 +7,16 @@ import pytest
 import pytrec_eval
 from projects import read_rows
 
+from semalign.cli import main
 from semalign.core.outputs import write_output
 from semalign.lab.evaluation.outside import read_outside
 from semalign.lab.evaluation.protocol import Protocol
 from semalign.lab.evaluation.scoring import score
 from semalign.lab.methods.tasks import SCORED_TASKS
+from semalign.lab.pipeline.params import Params
 from semalign.lab.pipeline.results import read_held_out, read_results, read_truth
+from semalign.lab.report.rows import export_rows, parse_rows
+from stages import captions
 
 
 def test_trec_eval_gives_our_map(semalign):
@@ -116,3 +121,20 @@ def test_a_wrong_request_is_refused(semalign, capsys, command, message):
     with pytest.raises(SystemExit):
         semalign(command)
     assert message in capsys.readouterr().err
+
+
+def test_exported_data_is_stale_once_its_captions_are_no_longer_scored(
+    finished, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(shutil.copytree(finished, tmp_path / "project"))
+    main(["export", "data", "--out", "mine/data.npz"])
+    assert "caption_id" in np.load("mine/data.npz")
+    captions.main(Params())
+    main(["export", "data", "--out", "mine/newer.npz"])
+    assert "data.npz" in Path("mine/STALE.txt").read_text()
+
+
+def test_a_class_name_that_a_spreadsheet_would_run_comes_back_as_it_was(tmp_path):
+    rows = [{"class": name, "map": 0.5} for name in ("=1+1", "-cold", "'+", "two\u2028lines")]
+    export_rows(tmp_path / "classes.csv", rows)
+    assert parse_rows((tmp_path / "classes.csv").read_text(encoding="utf-8")) == rows

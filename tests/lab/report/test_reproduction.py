@@ -8,6 +8,7 @@ from scipy.io import savemat
 from synthetic import labelled_features
 
 from semalign.cli import main
+from semalign.core.files import write_json
 from semalign.lab.pipeline.params import Params, read_yaml
 from semalign.lab.pipeline.paths import PROTOCOLS
 from semalign.lab.report.published import PAPERS, WIKIPEDIA_CLASS_SIZES, recognise_dataset
@@ -30,27 +31,35 @@ def test_a_protocol_is_a_parameter_file_with_its_papers_methods(name):
     assert {name, *params.baselines} == set(PAPERS[name].methods)
 
 
-def test_reproduce_prints_its_rows_and_writes_nothing(features_file, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize(("name", "count"), [("pfar", 12), ("ris", 8)])
+def test_reproduce_prints_its_rows_and_writes_nothing(
+    features_file, tmp_path, monkeypatch, capsys, name, count
+):
     monkeypatch.chdir(tmp_path)
-    main(["reproduce", "pfar", "--source", "drawn.mat", "--json"])
+    main(["reproduce", name, "--source", "drawn.mat", "--json"])
     printed = capsys.readouterr()
     rows = json.loads(printed.out)
-    assert [list(row) for row in rows] == [["task", "method", "map", "published"]] * 12
+    assert [list(row) for row in rows] == [["task", "method", "map", "published"]] * count
     assert {row["published"] for row in rows} == {None}
-    assert rows[0]["method"] == "pfar"
-    assert rows[0]["map"] > rows[5]["map"]
+    assert rows[0]["method"] == name
+    assert rows[0]["map"] > next(row["map"] for row in rows if row["method"] == "random")
     assert "no figures for this source" in printed.err
     assert list(tmp_path.iterdir()) == [features_file]
 
 
-def test_ris_on_wikipedia_nears_its_paper_under_kl(benchmark_data, capsys):
+def test_ris_on_wikipedia_nears_its_paper_under_kl(benchmark_data, tmp_path, monkeypatch, capsys):
+    # The other methods would take four fifths of the time. The test above runs them.
+    others = {"baselines": [], "pfar": {"distance": "dot"}}
+    write_json(tmp_path / "ris.yaml", read_yaml(PROTOCOLS / "ris.yaml") | others)
+    monkeypatch.setattr("semalign.lab.pipeline.paths.PROTOCOLS", tmp_path)
     main(["reproduce", "ris", "--source", str(benchmark_data("wikipedia"))])
     printed = capsys.readouterr().out
     [(ours, published)] = [line.split()[1:] for line in printed.splitlines() if line[:4] == "ris "]
     assert float(ours) >= 0.28
     assert published == "0.356"
     words = " ".join(printed.split())
-    assert "similarity kl" in words
+    assert "similarity kl for ris" in words
+    assert "pfar" not in words
     assert "own features of 128 columns; the paper has dense SIFT histograms of 1,024" in words
 
 

@@ -79,6 +79,17 @@ def test_kernel_smns_match_refitting_without_each_group():
         assert smn[row] == pytest.approx(odds / odds.sum())
 
 
+def test_finer_classes_get_a_narrower_kernel():
+    points = np.random.default_rng(0).uniform(-3, 3, size=(200, 2))
+
+    def gamma(frequency):
+        is_striped = np.sin(frequency * points[:, 0]) > 0
+        labels = np.column_stack([is_striped, ~is_striped])
+        return KernelClassifier().fit(Features.of(points), labels).gamma_
+
+    assert gamma(2) > gamma(0.5)
+
+
 def test_the_low_rank_kernel_learns_what_no_line_separates():
     points = np.random.default_rng(0).normal(size=(900, 2))
     labels = np.eye(2, dtype=bool)[(points.prod(axis=1) > 0).astype(int)]
