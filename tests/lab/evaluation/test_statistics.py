@@ -4,6 +4,7 @@ from scipy import stats
 
 from semalign.core.ranking import Hits, average_precision
 from semalign.lab.evaluation.jackknife import removal_effects
+from semalign.lab.evaluation.metrics import comparison_rows, result_rows
 from semalign.lab.evaluation.protocol import Protocol, TaskVectors
 from semalign.lab.evaluation.scoring import Truth, score
 from semalign.lab.evaluation.statistics import (
@@ -13,7 +14,6 @@ from semalign.lab.evaluation.statistics import (
     randomisation_tests,
     resampled_means,
 )
-from semalign.lab.evaluation.tables import comparison_rows, result_rows
 from semalign.lab.methods.tasks import Task
 
 TASK = Task.TEXT_TO_IMAGE
@@ -77,8 +77,8 @@ def test_lots_and_a_sample_of_a_large_gallery_give_the_error_of_the_whole(monkey
     embeddings = {TASK: TaskVectors(rows[:30], rows[30:], labels[:30] / 1, images[30:])}
     errors = []
     for units, searched in ((3000, 3000), (500, 1000)):
-        monkeypatch.setattr("semalign.lab.evaluation.jackknife.MAX_UNITS", units)
-        monkeypatch.setattr("semalign.lab.evaluation.jackknife.MAX_SEARCHED", searched)
+        monkeypatch.setattr("semalign.lab.evaluation.jackknife.MAX_BLOCKS", units)
+        monkeypatch.setattr("semalign.lab.evaluation.jackknife.MAX_GALLERY_SAMPLE", searched)
         found = score(embeddings, Truth(labels, rows), Protocol())[TASK].pseudo_values
         assert len(found) == units
         errors.append(stats.sem(found))

@@ -1,4 +1,4 @@
-"""Per-query measures of an embedding, computed in blocks of queries."""
+"""Per-query measures of a method's vectors, computed in blocks of queries."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from semalign.core.progress import progress
 from semalign.core.ranking import Hits, ndcg
 from semalign.lab.evaluation.jackknife import pseudo_values, removal_effects, sample_weights
 from semalign.lab.evaluation.protocol import Protocol, TaskVectors
-from semalign.lab.methods.tasks import Task
+from semalign.lab.methods.tasks import CAPTION_TASKS, ITEM_TASKS, Task
 
 QUERIES_AT_ONCE = 128
 OWN_PAIR_RANKS = (1, 5, 10)
@@ -32,7 +32,7 @@ class Truth:
     def gains(self, task: Task, queries: Array, gallery: Array) -> Array:
         """(queries, gallery): the labels in common, or 1 for the own pair. 0 is not relevant."""
         same = self.same_picture(queries, gallery)
-        by_label = task.relevance == "label" and self.labels.shape[1]
+        by_label = task in ITEM_TASKS and self.labels.shape[1]
         gains = shared_labels(self.labels[queries], self.labels[gallery]) if by_label else same
         return gains if task.crosses else gains * ~same
 
@@ -57,20 +57,20 @@ class Scores:
 
 
 def rankings(
-    embedding: TaskVectors, truth: Truth, task: Task
+    vectors: TaskVectors, truth: Truth, task: Task
 ) -> Iterator[tuple[Array, Array, Array]]:
     """Per block: the queries' rows, and their scores and gains over the gallery.
 
     Within one modality, a query and its duplicates score -inf and are not relevant.
     """
-    for block in progress(list(blocks(len(embedding.queries), QUERIES_AT_ONCE)), task):
-        queries = embedding.queries[block]
-        scores = embedding.scores(block)
+    for block in progress(list(blocks(len(vectors.queries), QUERIES_AT_ONCE)), task):
+        queries = vectors.queries[block]
+        scores = vectors.scores(block)
         if not np.isfinite(scores).all():
             raise InputError(f"the scores of {task} are not all finite")
         if not task.crosses:
-            scores[truth.same_picture(queries, embedding.gallery)] = -np.inf
-        yield queries, scores, truth.gains(task, queries, embedding.gallery)
+            scores[truth.same_picture(queries, vectors.gallery)] = -np.inf
+        yield queries, scores, truth.gains(task, queries, vectors.gallery)
 
 
 def score(
@@ -81,19 +81,20 @@ def score(
     return {task: scores for task, scores in scored.items() if scores}
 
 
-def _score(embedding: TaskVectors, truth: Truth, task: Task, protocol: Protocol) -> Scores | None:
+def _score(vectors: TaskVectors, truth: Truth, task: Task, protocol: Protocol) -> Scores | None:
     parts = []
     curves = []
-    effects = np.zeros(len(embedding.gallery))
-    asking, searched = truth.groups[embedding.queries], truth.groups[embedding.gallery]
-    weights = sample_weights(asking, searched)
-    for queries, scores, gains in rankings(embedding, truth, task):
+    effects = np.zeros(len(vectors.gallery))
+    query_groups = truth.groups[vectors.queries]
+    gallery_groups = truth.groups[vectors.gallery]
+    weights = sample_weights(query_groups, gallery_groups)
+    for queries, scores, gains in rankings(vectors, truth, task):
         relevant = gains > 0
-        same = truth.same_picture(queries, embedding.gallery)
+        same = truth.same_picture(queries, vectors.gallery)
         hits = Hits(scores, relevant)
         measures = _measures(hits, protocol)
         measures[f"ndcg_at_{protocol.ndcg_at}"] = ndcg(scores, gains, protocol.ndcg_at)
-        if task.relevance == "picture":
+        if task in CAPTION_TASKS:
             measures |= {f"recall_at_{k}": hits.success(k) for k in OWN_PAIR_RANKS}
         elif task.crosses:
             own = Hits(scores, same)
@@ -106,11 +107,11 @@ def _score(embedding: TaskVectors, truth: Truth, task: Task, protocol: Protocol)
     if not kept.any():
         return None
     return Scores(
-        embedding.queries[kept],
+        vectors.queries[kept],
         {name: values[kept] for name, values in measures.items()},
         np.concatenate(curves)[kept].mean(axis=0),
         int(np.count_nonzero(~kept)),
-        pseudo_values(measures["map"][kept], asking[kept], effects, searched),
+        pseudo_values(measures["map"][kept], query_groups[kept], effects, gallery_groups),
     )
 
 
