@@ -197,7 +197,7 @@ PETS = ["cats/a.png", "cats/b.png", "cats/c.png", "dogs/d.png"]
         ("captions.csv", "image,text\ncats/a.png,Asleep\n", {}),
         ("manifest.csv", "image,text\ncats/a.png,Asleep\n", {}),
         ("captions.csv", "image,label\ncats/a.png,lion\ncats/a.png,\ncats/b.png,", {"a": "lion"}),
-        ("notes.csv", "file,caption,label\ncats/a.png,,lion\ncats/b.png,Asleep,", {"a": "lion"}),
+        ("notes.csv", "path,caption,label\ncats/a.png,,lion\ncats/b.png,Asleep,", {"a": "lion"}),
         ("manifest.csv", "image,label\ncats/a.png,lion\ncats/b.png,", {"a": "lion", "b": ""}),
     ],
 )
