@@ -1,4 +1,4 @@
-# docs/projects.md describes the top-level keys, and tells where each section is described.
+# docs/projects.md explains the main keys, and tells where each section is described.
 
 source: data/emoji  # a folder or file; its layout is recognised
 seed: 0

@@ -23,7 +23,7 @@ def _text_encoding(name: str) -> str:
 
 
 class SourceOptions(Settings):
-    """Each layout reads the options that concern it. docs/sources.md describes them."""
+    """Each layout reads the options that concern it. See docs/sources.md."""
 
     on_bad_item: Literal["fail", "skip"] = "fail"
     min_class_size: Count = 5

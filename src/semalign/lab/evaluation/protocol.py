@@ -88,7 +88,7 @@ class SplitMismatchError(InputError):
 
 
 class Protocol(Settings):
-    """How methods are tried and measured. docs/evaluation.md describes every parameter."""
+    """How methods are tried and measured. See docs/evaluation.md."""
 
     seed: Seed = 0
     text_fraction: Share = 1.0

@@ -45,7 +45,7 @@ STAGE_SECTIONS = {
 
 
 class Params(Settings):
-    """The top-level keys. docs/projects.md describes each."""
+    """The top-level keys. The comments in params.yaml give their choices."""
 
     source: Path = paths.EMOJI
     seed: Seed = 0
