@@ -2,8 +2,10 @@
 
 They maximise the likelihood of what the fitting pictures of `benchmarks.pictures` show. Each query
 is put to several collections: all those pictures, a few of them, only those that show it, and none
-that do. Words and sentences from captions make a fifth of the weight. Since captions leave much
-unsaid, their silence counts for a fraction of a "no". This also writes the shipped vocabulary.
+that do. Most of the weight is on objects, a fifth on scenes, actions and colours, and a tenth on
+words and sentences from captions. Since captions leave much unsaid, their silence counts for a
+fraction of a "no". The networks' sizes and penalties were chosen by three folds of these queries.
+This also writes the shipped vocabulary.
 """
 
 import argparse
@@ -23,6 +25,7 @@ from benchmarks.fit_tasks import (
     kinds,
     nonsense,
     random,
+    scenes,
     sentences,
     translated,
 )
@@ -48,6 +51,8 @@ from semalign.relevance.prior import CONTENDERS, Prior
 
 PRESENT_ODDS = 4
 """People search more often for what they have than for what they lack."""
+NONSENSE_WEIGHT = 0.12
+"""Of words that mean nothing, in each set of pictures."""
 WITHOUT_REGIONS = 0.3
 """The weight of each collection again, as an index without regions or a video would have it."""
 NAMES = (
@@ -76,9 +81,14 @@ class Fitter:
         self.vocabulary = vocabulary_vectors(self.text)
         self.objects = [self._task(coco(data), 0.5), self._task(pascal(data), 0.2)]
         self.products = self._task(groceries(data), 0.12)
-        self.words = [caption_words(task, 0.07) for task in self.objects]
+        self.words = [caption_words(task, 0.03) for task in self.objects]
         self.sentences = [sentences(task, 0.05) for task in self.objects]
-        others = [kinds(self.products, 0.03), translated(self.objects[1], 0.05)]
+        others = [
+            kinds(self.products, 0.03),
+            translated(self.objects[1], 0.05),
+            scenes(self.objects[0], "coco", 0.12),
+            scenes(self.objects[1], "pascal", 0.15),
+        ]
         self.tasks = [*self.objects, self.products, *self.words, *self.sentences, *others]
         self.nonsense = nonsense()
         texts = [*NAMES, *self.nonsense, *(text for task in self.tasks for text in task.queries)]
@@ -104,13 +114,13 @@ class Fitter:
             for text in self.nonsense:
                 for rows, share in collections(task, np.full(len(task.pictures), LACKS)):
                     for prior, _, part in self._priors(text, task.pictures, rows):
-                        weight = 0.05 * share * part / len(self.nonsense)
+                        weight = NONSENSE_WEIGHT * share * part / len(self.nonsense)
                         present.append(Rows.one(prior.presence_features, False, weight))
         return shows, present
 
     def training_sets(self) -> Iterator[TrainingSet]:
         """Labels, names that mean nothing or something else, stray captions, and true captions."""
-        for task, count in ((self.objects[1], 60), (self.products, 40)):
+        for task, count in ((self.objects[1], 100), (self.products, 60)):
             classes = task.source.classes
             for kind in random.choice(np.unique(classes), count):
                 size = random.choice([1, 2, 3, 3, 5])
@@ -159,7 +169,9 @@ class Fitter:
         answers = np.full(len(truth), UNSEEN)
         answers[silent] = SILENT
         answers[holders] = YES
-        rows = np.arange(len(truth))
+        # At one fixed size for each set, a network would learn to tell the sets by their size.
+        is_kept = random.random(len(truth)) < random.uniform(0.5, 1)
+        rows = np.flatnonzero(is_kept | (answers != UNSEEN))
         if may_shrink and random.random() < 0.3:
             alike = random.permutation(np.flatnonzero(truth == SHOWS))[: random.integers(3, 15)]
             rows = np.unique([*holders, *alike, *random.choice(rows, random.choice([15, 60]))])
@@ -188,7 +200,7 @@ def fit_likeness(training_sets: list[TrainingSet]) -> Network:
         rows.append(
             Rows(features, training_set.truth, training_set.weights).thinned(features[:, 0], random)
         )
-    return fit_network(rows, units=6, scores=2, penalty=1e-5)
+    return fit_network(rows, units=6, scores=2, penalty=1e-4)
 
 
 def fit_learner(training_sets: list[TrainingSet]) -> None:
@@ -257,7 +269,7 @@ def main() -> None:
     ship_vectors(pretrained_encoders()[1])
     fitter = Fitter(data)
     shows, present = fitter.prior_rows()
-    save(replace(fitted(), shows=fit_network(shows, units=10, scores=4, penalty=1e-5)))
+    save(replace(fitted(), shows=fit_network(shows, units=6, scores=4, penalty=3e-4)))
     network = fit_network(present, units=6, scores=8, penalty=2e-3, is_monotone=False)
     save(replace(fitted(), present=network))
     training_sets = list(fitter.training_sets())

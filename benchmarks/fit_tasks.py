@@ -1,8 +1,10 @@
 """The queries and collections that the relevance model is fitted on."""
 
+import csv
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from string import ascii_lowercase
 
 import numpy as np
@@ -77,6 +79,22 @@ def sentences(task: Task, weight: float) -> Task:
         share = task.share_held(text)
         queries[text] = np.select([share == 1, share >= 0.5], [SHOWS, UNCLEAR], LACKS)
     return Task(task.source, task.pictures, queries, weight, UNSAID)
+
+
+def scenes(task: Task, collection: str, weight: float) -> Task:
+    """Scenes, actions, colours and phrases, for which no public set has complete truth.
+
+    scenes.csv is model-labelled. For each query a vision-language model looked at the 48 fitting
+    pictures that ranked highest, and all others count as lacking it.
+    """
+    names = np.array([Path(path).stem for path in task.source.paths])
+    queries = {}
+    with Path(__file__).with_name("scenes.csv").open(encoding="utf-8", newline="") as file:
+        for line in csv.DictReader(file):
+            if line["collection"] == collection:
+                masks = [np.isin(names, line[column].split()) for column in ("shows", "unclear")]
+                queries[line["query"]] = np.select(masks, [SHOWS, UNCLEAR], LACKS)
+    return Task(task.source, task.pictures, queries, weight)
 
 
 def kinds(task: Task, weight: float) -> Task:
