@@ -2,7 +2,7 @@
 
 They maximise the likelihood of what the fitting pictures of `benchmarks.pictures` show. Each query
 is put to several collections: all those pictures, a few of them, only those that show it, and none
-that do. Most of the weight is on objects, a fifth on scenes, actions and colours, and a tenth on
+that do. Most of the weight is on objects, a sixth on scenes, actions and colours, and a tenth on
 words and sentences from captions. Since captions leave much unsaid, their silence counts for a
 fraction of a "no". The networks' sizes and penalties were chosen by three folds of these queries.
 This also writes the shipped vocabulary.
@@ -20,6 +20,7 @@ from scipy.optimize import minimize
 
 from benchmarks.fit_tasks import (
     Task,
+    broad,
     caption_words,
     collections,
     kinds,
@@ -55,6 +56,8 @@ NONSENSE_WEIGHT = 0.12
 """Of words that mean nothing, in each set of pictures."""
 WITHOUT_REGIONS = 0.3
 """The weight of each collection again, as an index without regions or a video would have it."""
+TRUST_PENALTY = 3
+"""On the squared slopes of `known`, for standardised features."""
 NAMES = (
     "rex", "anna", "biscuit", "pepper", "luna", "max", "oliver", "daisy", "ginger", "group b",
     "keep", "project x", "favourites", "shadow", "tiger", "peanut", "bella", "charlie", "nimbus",
@@ -84,6 +87,7 @@ class Fitter:
         self.words = [caption_words(task, 0.03) for task in self.objects]
         self.sentences = [sentences(task, 0.05) for task in self.objects]
         others = [
+            *(broad(task, 0.06) for task in self.objects),
             kinds(self.products, 0.03),
             translated(self.objects[1], 0.05),
             scenes(self.objects[0], "coco", 0.12),
@@ -229,7 +233,10 @@ def fit_learner(training_sets: list[TrainingSet]) -> None:
             found.append(start + covariance @ coefficients)
         return found
 
-    slopes = minimize(lambda s: loss(starts(s)) + s @ s / 10, np.zeros(features.shape[1])).x
+    def penalised(slopes: Array) -> float:
+        return loss(starts(slopes)) + TRUST_PENALTY * slopes**2 @ features.var(axis=0)
+
+    slopes = minimize(penalised, np.zeros(features.shape[1])).x
     offset = np.eye(len(slopes))[-1]
     search = minimize(
         lambda x: loss(corrected(slopes + x[0] * offset, settings(x[1:]))),
@@ -269,7 +276,7 @@ def main() -> None:
     ship_vectors(pretrained_encoders()[1])
     fitter = Fitter(data)
     shows, present = fitter.prior_rows()
-    save(replace(fitted(), shows=fit_network(shows, units=6, scores=4, penalty=3e-4)))
+    save(replace(fitted(), shows=fit_network(shows, units=8, scores=4, penalty=2e-4)))
     network = fit_network(present, units=6, scores=8, penalty=2e-3, is_monotone=False)
     save(replace(fitted(), present=network))
     training_sets = list(fitter.training_sets())

@@ -20,6 +20,16 @@ UNSAID = 0.3
 COMMONEST = 60
 """A query that more pictures show counts as if this many did, or "person" would decide it all."""
 KINDS_OF_PRODUCT = ("milk", "juice", "yoghurt", "bell pepper", "tomato", "potato", "orange juice")
+BROAD_WORDS = {
+    "person": "person",
+    "people": "person",
+    "someone": "person",
+    "a human": "person",
+    "animal": "bear bird cat cow dog elephant giraffe horse sheep zebra",
+    "vehicle": "aeroplane airplane bicycle boat bus car motorbike motorcycle train truck",
+    "furniture": "bed bench chair couch dining_table sofa",
+}
+"""Each with the kinds of object that it covers, in either set's spelling."""
 TRANSLATIONS = {
     "aeroplane": ("Flugzeug", "un avion", "飞机", "самолёт"),
     "bird": ("ein Vogel", "pájaro", "鳥", "птица"),
@@ -94,6 +104,17 @@ def scenes(task: Task, collection: str, weight: float) -> Task:
             if line["collection"] == collection:
                 masks = [np.isin(names, line[column].split()) for column in ("shows", "unclear")]
                 queries[line["query"]] = np.select(masks, [SHOWS, UNCLEAR], LACKS)
+    return Task(task.source, task.pictures, queries, weight)
+
+
+def broad(task: Task, weight: float) -> Task:
+    """Words for what many pictures show. The encoder fits such a word weakly to each of them."""
+    queries = {}
+    for text, covered in BROAD_WORDS.items():
+        names = [name for name in task.queries if name.replace(" ", "_") in covered.split()]
+        truths = np.array([task.queries[name] for name in names])
+        masks = [(truths == answer).any(axis=0) for answer in (SHOWS, UNCLEAR)]
+        queries[text] = np.select(masks, [SHOWS, UNCLEAR], LACKS)
     return Task(task.source, task.pictures, queries, weight)
 
 

@@ -19,6 +19,8 @@ CONTENDERS = 200
 """The collection's best pictures are looked for among so many of the best whole vectors."""
 LEADERS = 3
 """So many of the best pictures tell whether the collection shows the words at all."""
+FOLLOWER = 10
+"""If the picture of this rank fits nearly as well as the leaders, the thing is a common one."""
 
 
 class PriorScores(NamedTuple):
@@ -63,8 +65,10 @@ class Prior:
         ]
         scores = self.scores(contenders)
         strengths = (scores.fits[:, 0] + scores.fits[:, 2]) / 2
-        leaders = np.argsort(-strengths)[:LEADERS]
-        self._context = np.array([strengths[leaders].mean(), *query_features])
+        order = np.argsort(-strengths)
+        leaders = order[:LEADERS]
+        follower = order[:FOLLOWER][-1]
+        self._context = np.array([strengths[leaders].mean(), strengths[follower], *query_features])
         leaders_fits = [*scores.fits[leaders[0]], *scores.fits[leaders].mean(axis=0)]
         self.presence_features = np.array(
             [*leaders_fits, scores.has_regions[leaders].mean(), *query_features]
