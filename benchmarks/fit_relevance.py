@@ -52,7 +52,7 @@ from semalign.relevance.prior import CONTENDERS, Prior
 
 PRESENT_ODDS = 4
 """People search more often for what they have than for what they lack."""
-NONSENSE_WEIGHT = 0.12
+NONSENSE_WEIGHT = 0.2
 """Of words that mean nothing, in each set of pictures."""
 WITHOUT_REGIONS = 0.3
 """The weight of each collection again, as an index without regions or a video would have it."""
@@ -277,7 +277,7 @@ def main() -> None:
     fitter = Fitter(data)
     shows, present = fitter.prior_rows()
     save(replace(fitted(), shows=fit_network(shows, units=8, scores=4, penalty=2e-4)))
-    network = fit_network(present, units=6, scores=8, penalty=2e-3, is_monotone=False)
+    network = fit_network(present, units=6, scores=8, penalty=1e-3, is_monotone=False)
     save(replace(fitted(), present=network))
     training_sets = list(fitter.training_sets())
     save(replace(fitted(), alike=fit_likeness(training_sets)))

@@ -141,12 +141,21 @@ def nonsense() -> list[str]:
 
 
 def collections(task: Task, truth: Array) -> Iterator[tuple[Array, float]]:
-    """The rows of several collections to put a query to, each with a weight."""
-    showing = random.permutation(np.flatnonzero(truth == SHOWS))
-    lacking = random.permutation(np.flatnonzero(truth == LACKS))
+    """The rows of several collections to put a query to, each with a weight.
+
+    They are drawn from all the pictures and from parts of them, so that the best few differ.
+    """
+    for share in (1, 0.7, 0.5):
+        rows = random.permutation(len(truth))[: round(share * len(truth))]
+        yield from _collections_among(task, truth, rows)
+
+
+def _collections_among(task: Task, truth: Array, rows: Array) -> Iterator[tuple[Array, float]]:
+    showing = rows[truth[rows] == SHOWS]
+    lacking = rows[truth[rows] == LACKS]
     sizes = [random.integers(4, 30), random.integers(30, 200)]
     if len(showing):
-        yield np.arange(len(truth)), 1
+        yield rows, 1
         for size in sizes:
             count = int(np.exp(random.uniform(0, np.log(size / 2))))
             yield np.concatenate([showing[:count], lacking[: size - count]]), 0.4

@@ -35,7 +35,7 @@ INVENTED = (
 )
 ABSENT = (
     "zebra", "submarine", "asdfgh", "giraffe", "helicopter", "walrus", "harp", "telescope",
-    "canyon", "tornado", "lobster", "chess board", "jukebox", "panda", "waffle", "ferris wheel",
+    "canyon", "tornado", "lobster", "chess board", "jukebox", "panda", "waffle", "igloo",
     "lkjhgf", "wubbleflop", "zzzxq", "mnbvc",
 )  # fmt: skip
 TRANSLATIONS = {

@@ -32,12 +32,12 @@ def match_threshold(probabilities: Array, counts: Array | None = None) -> float:
     return float(expected_f1.max(initial=0) / 2)
 
 
-def is_better_empty(presence: float, expected: float) -> bool:
-    """Whether, more likely than not, no item matches.
+def is_better_empty(threshold: float, presence: float) -> bool:
+    """Whether no list at all beats the one that ends at `match_threshold`.
+
+    The empty list is wholly right if no item matches, and wholly wrong if any does.
 
     Args:
-        presence: The probability that some picture shows the words.
-        expected: The expected number of matches. It bounds the probability that there is one, which
-            matters when words to avoid have ruled the pictures out.
+        presence: The probability that some item matches.
     """
-    return min(presence, expected) < 0.5
+    return 1 - presence > 2 * threshold

@@ -175,8 +175,7 @@ class _Search:
     @cached_property
     def threshold(self) -> float:
         """The probability that a match exceeds. A text can make one where no picture does."""
-        probabilities, counts = self._whole_collection
-        if not is_better_empty(self._relevance.presence(), counts @ probabilities):
+        if not is_better_empty(self._line, self._relevance.presence()):
             return self._line
         return NAME_FLOOR if self._words.text.complete.any() else 1
 
@@ -186,12 +185,8 @@ class _Search:
 
         Without a prior, low probabilities mean too little to be worth a place in the list.
         """
-        line = match_threshold(*self._whole_collection)
+        line = match_threshold(*self._with_the_rest(self._unfiltered, self._judge.vectors.present))
         return line if self._judge.reads_words else max(line, NAME_FLOOR)
-
-    @cached_property
-    def _whole_collection(self) -> tuple[Array, Array]:
-        return self._with_the_rest(self._unfiltered, self._judge.vectors.present)
 
     @cached_property
     def _is_by_text_alone(self) -> bool:
