@@ -83,7 +83,8 @@ def test_places_people_cameras_kinds_and_sources_are_facets(visit, scanned, tmp_
     audit(page)
     page.get_by_role("link", name="semalign").click()
     choose_filter(page, "Kind", "video")
-    expect(page.locator(".tile a")).to_have_attribute("aria-label", "phone:clip.mp4")
+    expect(tile(page, "phone:clip.mp4")).to_be_visible()
+    expect(page.locator(".tile")).to_have_count(1)
 
 
 def test_an_unplugged_disk_is_marked_and_loses_nothing(visit, scanned, tmp_path):
