@@ -1,5 +1,6 @@
 """One query's words in one index: what the pictures show, joined with what their texts hold."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -103,22 +104,27 @@ class Words:
         share = self.text.share(rows)
         lifted = scale * sigmoid(log_odds + PARTIAL_LIFT * share)
         by_some_words = np.minimum(lifted, _CEILINGS[level])
-        order = self._order(relevance, rows, log_odds)
+        order = self._order(relevance, rows, pictures, log_odds)
         by_all_words = _FLOORS[level] + (_CEILINGS - _FLOORS)[level] * order
         probabilities = np.maximum(by_picture, np.where(share == 1, by_all_words, by_some_words))
         probabilities[~self.text.narrowed[rows]] *= RULED_OUT
         return Verdicts(rows, probabilities, by_picture, by_encoder, boxes, times)
 
-    def _order(self, relevance: Relevance, rows: Array, log_odds: Array) -> Array:
+    def _order(
+        self, relevance: Relevance, rows: Array, pictures: Pictures, log_odds: Array
+    ) -> Array:
         """From 0 to 1, the order among items that hold every word: by their titles and pictures.
 
         A model that was learned from these very items cannot tell them apart, and only breaks ties.
-        Liked examples say more than titles do.
+        Liked examples say more than titles do. Such a model would cancel their pull, by lifting
+        every holder alike, so it is then left out.
         """
+        is_informed = self.expected.trusts_prior or self.expected.pull is not None
         if relevance.pull is not self.expected.pull:
+            if not is_informed:
+                log_odds = replace(relevance, points=None).log_odds(pictures)
             return sigmoid(log_odds / 4)
         closeness = np.array([self.text.closeness.get(row, 0) for row in rows.tolist()])
-        is_informed = relevance.trusts_prior or relevance.pull is not None
         return sigmoid((closeness + (1 if is_informed else 0.01) * log_odds) / 4)
 
     def _holders(self) -> Array:
