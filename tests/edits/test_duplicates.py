@@ -113,12 +113,20 @@ def details(run):
     return [(record["id"], record["only_here"]) for record in group]
 
 
-@pytest.mark.parametrize(("name", "kept"), [("Holiday", "b.jpg"), ("To delete", "a.jpg")])
-def test_among_equals_the_file_with_the_users_label_is_kept(scan, run, name, kept):
+@pytest.mark.parametrize(
+    ("labelled", "name", "kept"),
+    [
+        ("b.jpg", "Holiday", "b.jpg"),
+        ("b.jpg", "Trash art", "b.jpg"),
+        ("b.jpg", "To delete", "a.jpg"),
+        ("a.jpg", "To delete", "b.jpg"),
+    ],
+)
+def test_among_equals_the_file_with_the_users_label_is_kept(scan, run, labelled, name, kept):
     photo("photos/a.jpg", 1)
     photo("photos/b.jpg", 1)
     retag("photos/a.jpg")
-    label(scan(), ["b.jpg"], name)
+    label(scan(), [labelled], name)
     assert details(run)[0] == (kept, [])
 
 

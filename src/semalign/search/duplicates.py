@@ -19,8 +19,8 @@ from semalign.sources.items import PLACE_COLUMNS, Item
 
 LOSSY_TYPES = {f"image/{name}" for name in ("jpeg", "webp", "heic", "heif", "avif", "jxl", "gif")}
 
-_CONDEMNS = re.compile(r"\b(delete|remove|discard|trash|duplicates?|dupes?|copy|copies)\b", re.I)
-"""A label such as "to delete" is no reason to keep its file."""
+_UNWANTED = re.compile(r"(to[ _-])?(delete|remove|discard|trash)|duplicates?|cop(y|ies)", re.I)
+"""A whole label that marks its file for deletion."""
 
 Quality = tuple[int, bool, bool, int]
 
@@ -118,7 +118,8 @@ def _best_first(
         quality = best.setdefault(same, qualities[row])
         statements = _statements(item, known)
         edits = statements - _statements(stored[row], known)
-        ranks[row] = (quality, not edits, -len(statements), qualities[row], row)
+        is_unwanted = any(map(_UNWANTED.fullmatch, item.labels))
+        ranks[row] = (quality, is_unwanted, not edits, -len(statements), qualities[row], row)
     return sorted(ranks, key=ranks.__getitem__)
 
 
@@ -134,7 +135,7 @@ def _statements(item: Item, facts: Facts) -> set[tuple[str, str]]:
 
     Labels and captions count by their text. A date, a place or another column counts as present.
     """
-    found = {("labels", label) for label in item.labels if not _CONDEMNS.search(label)}
+    found = {("labels", label) for label in item.labels if not _UNWANTED.fullmatch(label)}
     found |= {("captions", caption) for caption in item.captions}
     found |= {("place" if name in PLACE_COLUMNS else name, "") for name in item.columns}
     if facts.metadata.position:

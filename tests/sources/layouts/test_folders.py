@@ -199,6 +199,7 @@ PETS = ["cats/a.png", "cats/b.png", "cats/c.png", "dogs/d.png"]
         ("captions.csv", "image,label\ncats/a.png,lion\ncats/a.png,\ncats/b.png,", {"a": "lion"}),
         ("notes.csv", "path,caption,label\ncats/a.png,,lion\ncats/b.png,Asleep,", {"a": "lion"}),
         ("manifest.csv", "image,label\ncats/a.png,lion\ncats/b.png,", {"a": "lion", "b": ""}),
+        ("edited.csv", "id,image,text,label,split\nb,cats/b.png,,,\n", {"b": ""}),
     ],
 )
 def test_a_table_changes_only_the_labels_that_it_gives(
@@ -210,7 +211,7 @@ def test_a_table_changes_only_the_labels_that_it_gives(
     labels, _, notes = rescan(tmp_path, decided, add_unlisted=True)
     expected = {"a": "cats", "b": "cats", "c": "cats", "d": "dogs"} | changed
     assert labels == {stem: (label,) for stem, label in expected.items() if label}
-    said = f"the table overrules the folders' labels ({len(changed)}): cats/a.png"
+    said = f"the table overrules the folders' labels ({len(changed)}): cats/"
     assert (said in notes) == bool(changed)
 
 

@@ -131,7 +131,8 @@ def _has_final_labels(context: SourceContext, tables: list[TableFile]) -> bool:
     """Whether the tables are a dataset's, in which a label may be withheld on purpose."""
     first = tables[0]
     roles, _ = find_columns(first.path, first.table.header, context.options, [])
-    return len(tables) > 1 or (is_called_manifest(first.path.name) and bool(roles["label"]))
+    is_dataset = is_called_manifest(first.path.name) or bool(roles["split"])
+    return len(tables) > 1 or (is_dataset and bool(roles["label"]))
 
 
 def _entries(
