@@ -127,8 +127,12 @@ class Fitter:
         for task, count in ((self.objects[1], 100), (self.products, 60)):
             classes = task.source.classes
             for kind in random.choice(np.unique(classes), count):
-                size = random.choice([1, 2, 3, 3, 5])
-                holders = random.permutation(np.flatnonzero(classes == kind))[:size]
+                size = random.choice([1, 2, 3, 3, 5, 5])
+                members = random.permutation(np.flatnonzero(classes == kind))
+                if random.random() < 0.5:  # People often describe the pictures of one occasion.
+                    vectors = task.pictures.vectors[members]
+                    members = members[np.argsort(-vectors @ vectors[0])]
+                holders = members[:size]
                 others = random.permutation(np.flatnonzero(classes != kind))
                 silent = others[: size * random.choice([0, 0, 4, 40])]
                 truth = task.queries[kind]
