@@ -11,7 +11,6 @@ import argparse
 import csv
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -60,7 +59,6 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="holds pascal-sentences/ and receipts/")
     parser.add_argument("--count", type=int, help="how many pictures; 1,000, or 200 photos")
     parser.add_argument("--peer-count", type=int, help="time the peer on fewer, and scale its loop")
-    parser.add_argument("--avx2", action="store_true", help="hold both sides to AVX2, on Linux")
     options = parser.parse_args()
     data = options.data.resolve()
     with TemporaryDirectory() as folder:
@@ -76,12 +74,11 @@ def main() -> None:
                 pictures = copy_pictures(pascal(data, options.count or 1000), work / "all")
             else:
                 pictures = enlarge_pictures(pascal(data, options.count or 200), work / "all")
-            if options.avx2:
-                hold_commands_to_avx2(work)
             time_indexing(pictures, work, options.peer_count)
 
 
 def time_indexing(folder: Path, work: Path, peer_count: int | None) -> None:
+    """The commands run in `work`, since within the checkout they would use its trained model."""
     os.environ["SEMALIGN_HOME"] = str(work / "home")
     paths = sorted(folder.iterdir())
     sample = evenly(paths, peer_count or len(paths))
@@ -92,7 +89,7 @@ def time_indexing(folder: Path, work: Path, peer_count: int | None) -> None:
     loops_left = len(paths) / len(sample) - 1
     peer_seconds = peer.seconds + loops_left * loop_seconds
     peer_cpu += loops_left * loop_cpu
-    ours, our_cpu = with_cpu_time(run, ROOT, "semalign", "index", folder, "--no-ocr")
+    ours, our_cpu = with_cpu_time(run, work, "semalign", "index", folder, "--no-ocr")
     print(f"Indexing {len(paths)}: {ours.time}, {our_cpu:.1f} core-s, {ours.gigabytes:.1f} GB")
     print(f"The peer, from {len(sample)}: {peer_seconds:.0f} s, {peer_cpu:.1f} core-s")
     print(f"Times as fast: {peer_seconds / ours.seconds:.2f}; in core-s {peer_cpu / our_cpu:.2f}")
@@ -101,7 +98,7 @@ def time_indexing(folder: Path, work: Path, peer_count: int | None) -> None:
     indexed = image_encoder.transform([str(path) for path in sample]).values
     print_cosines("pictures", indexed, np.load(vectors_file))
 
-    reading, cpu = with_cpu_time(run, ROOT, "semalign", "index", folder)
+    reading, cpu = with_cpu_time(run, work, "semalign", "index", folder)
     print(f"Reading their text: {reading.time}, {cpu:.1f} core-s, {cpu / our_cpu:.0%} more")
 
 
@@ -109,9 +106,9 @@ def time_search(data: Path, work: Path) -> None:
     folder = copy_pictures(pascal(data, 100), work / "all")
     vectors_file = work / "vectors.npy"
     os.environ["SEMALIGN_HOME"] = str(work / "home")
-    run(ROOT, "semalign", "index", folder)
+    run(work, "semalign", "index", folder)
     plain("index", folder, vectors_file)
-    ours = middle([run(ROOT, "semalign", "search", words, "--in", folder) for words in QUERIES])
+    ours = middle([run(work, "semalign", "search", words, "--in", folder) for words in QUERIES])
     peer = middle([plain("search", words, vectors_file) for words in QUERIES])
     print(f"One search: {ours.time}; the peer: {peer.time}")
 
@@ -161,13 +158,6 @@ def plain(*arguments: str | Path) -> Cost:
 def print_cosines(title: str, ours: np.ndarray, exact: np.ndarray) -> None:
     cosines = (ours * exact).sum(axis=1)
     print(f"Cosine of {len(cosines)} {title}: mean {cosines.mean():.4f}, least {cosines.min():.4f}")
-
-
-def hold_commands_to_avx2(work: Path) -> None:
-    library = work / "avx2_only.so"
-    source = Path(__file__).with_name("avx2_only.c")
-    subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", library, source], check=True)
-    os.environ["LD_PRELOAD"] = str(library)
 
 
 def pascal(data: Path, count: int) -> list[Path]:
