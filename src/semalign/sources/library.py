@@ -26,7 +26,7 @@ def complete_labels(
     Args:
         final: The pictures whose rows take nothing from their folders or keywords.
     """
-    given = defaultdict(set)
+    given: dict[str, set[str]] = defaultdict(set)
     for entry in entries:
         given[entry.image].update(map(normalised, entry.labels))
     without_table = [Entry(where=entry.where, id=entry.id, image=entry.image) for entry in entries]
