@@ -1,5 +1,8 @@
 import csv
+import gc
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -25,3 +28,23 @@ def test_arrays_are_stored_under_the_keys_that_lead_to_them(tmp_path):
     write_tree(tmp_path / "a.npz", {"state": {"operators_": np.eye(2), "all_": [np.ones(1)]}})
     assert np.load(tmp_path / "a.npz").files == ["tree", "operators_", "all_/0"]
     assert read_tree(tmp_path / "a.npz")["state"]["all_"][0].tolist() == [1]
+
+
+def test_threads_read_at_once_while_garbage_is_collected(tmp_path):
+    write_tree(tmp_path / "tree.npz", {"rows": np.arange(3)})
+
+    def read(depth):
+        return read(depth - 1) if depth else read_tree(tmp_path / "tree.npz")["rows"].tolist()
+
+    def let_another_thread_run(phase, details):
+        time.sleep(0)
+
+    thresholds = gc.get_threshold()
+    gc.callbacks.append(let_another_thread_run)
+    gc.set_threshold(5, 10**6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(read, range(100))) == [[0, 1, 2]] * 100
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.callbacks.remove(let_another_thread_run)

@@ -11,6 +11,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import RLock
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
@@ -25,6 +26,10 @@ FORMAT = 3
 """The version of every stored model and index. Estimators are stored alike in all formats."""
 
 Record = TypeVar("Record", bound=BaseModel)
+
+NUMPY_LOAD = RLock()
+"""Held around `np.load` where threads run. It parses headers with `ast`, which some releases of
+Python cannot do in two threads at once (CPython issue 106905)."""
 
 RENAME_TRIES = 20
 _CSR_PARTS = ("data", "indices", "indptr")
@@ -160,7 +165,7 @@ def write_tree(path: Path, tree: Any) -> None:
 def read_tree(path: Path) -> Any:
     """Read what `write_tree` wrote."""
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+        with NUMPY_LOAD, path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             text = arrays["tree"].tobytes()
             check_format(json.loads(text)["format"], path)
             return json.loads(text, object_hook=lambda node: _decode(node, arrays))["tree"]

@@ -11,7 +11,7 @@ import numpy as np
 
 from semalign.core.errors import DamagedError, InputError, NewerFormatError
 from semalign.core.features import Features, Modality
-from semalign.core.files import FORMAT, read_record
+from semalign.core.files import FORMAT, NUMPY_LOAD, read_record
 from semalign.core.parts import Parts
 from semalign.index import migrations
 from semalign.index.catalogue import Catalogue, IndexedSource
@@ -197,7 +197,8 @@ def _opened_segments(folder: Path, header: Header) -> Layout[Segment]:
     segments = [Segment.open(folder / name, files) for name, files in header.segments.items()]
     if header.format < FORMAT:
         segments = [migrations.segment_of_format_2(folder, segment) for segment in segments]
-    return Layout(segments, np.load(folder / addresses))
+    with NUMPY_LOAD:
+        return Layout(segments, np.load(folder / addresses))
 
 
 def _joined(members: Sequence[Index], earlier: Index | None = None) -> Index:

@@ -14,7 +14,7 @@ import numpy as np
 
 from semalign.core.arrays import Array, blocks, is_sparse, runs, sample_rows
 from semalign.core.features import Features
-from semalign.core.files import read_tree, write_tree
+from semalign.core.files import NUMPY_LOAD, read_tree, write_tree
 from semalign.core.parts import Parts
 from semalign.core.ranking import top_k
 from semalign.index.vocabulary import vocabulary_digest
@@ -245,7 +245,8 @@ def _as_records(parts: Parts, rivals: Array) -> Array:
 
 
 def _mapped(path: Path) -> Array:
-    return np.asarray(np.load(path, mmap_mode="r"))
+    with NUMPY_LOAD:
+        return np.asarray(np.load(path, mmap_mode="r"))
 
 
 def _quantised(values: Array) -> tuple[Array, Array]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from semalign.core.arrays import Array, unit_rows
 from semalign.core.digests import short_digest
+from semalign.core.files import NUMPY_LOAD
 from semalign.encoders.encoder import TextEncoder
 from semalign.encoders.neural import NeuralTextEncoder
 
@@ -44,7 +45,7 @@ def vocabulary_digest() -> str:
 
 def vocabulary_vectors(encoder: NeuralTextEncoder) -> Array:
     """(V, d) the vocabulary's `word_vectors`."""
-    with np.load(SHIPPED_VECTORS) as shipped:
+    with NUMPY_LOAD, np.load(SHIPPED_VECTORS) as shipped:
         if shipped["identity"] == _identity(encoder):
             return shipped["vectors"].astype(np.float32)
     key = encoder.pinned().identity(), vocabulary_digest()
