@@ -1,6 +1,5 @@
 """The queries and collections that the relevance model is fitted on."""
 
-import csv
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from benchmarks.pictures import LACKS, SHOWS, UNCLEAR, PictureSet
+from benchmarks.pictures import LACKS, SHOWS, UNCLEAR, PictureSet, read_table
 from semalign.core.arrays import Array
 from semalign.index.terms import terms, words
 from semalign.relevance.pictures import Pictures
@@ -99,11 +98,10 @@ def scenes(task: Task, collection: str, weight: float) -> Task:
     """
     names = np.array([Path(path).stem for path in task.source.paths])
     queries = {}
-    with Path(__file__).with_name("scenes.csv").open(encoding="utf-8", newline="") as file:
-        for line in csv.DictReader(file):
-            if line["collection"] == collection:
-                masks = [np.isin(names, line[column].split()) for column in ("shows", "unclear")]
-                queries[line["query"]] = np.select(masks, [SHOWS, UNCLEAR], LACKS)
+    for line in read_table(Path(__file__).with_name("scenes.csv")):
+        if line["collection"] == collection:
+            masks = [np.isin(names, line[column].split()) for column in ("shows", "unclear")]
+            queries[line["query"]] = np.select(masks, [SHOWS, UNCLEAR], LACKS)
     return Task(task.source, task.pictures, queries, weight)
 
 

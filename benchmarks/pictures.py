@@ -61,11 +61,11 @@ def coco(data: Path, most_share: float = 1) -> PictureSet:
     """
     folder = data / "coco-objects"
     captions = defaultdict(list)
-    for line in _table(folder / "captions.csv"):
+    for line in read_table(folder / "captions.csv"):
         captions[line["image"]].append(line["text"])
     rows = {image: row for row, image in enumerate(sorted(captions))}
     truth = defaultdict(lambda: np.full(len(rows), LACKS))
-    for line in sorted(_table(folder / "objects.csv"), key=lambda line: float(line["share"])):
+    for line in sorted(read_table(folder / "objects.csv"), key=lambda line: float(line["share"])):
         counts = LEAST_SHARE <= float(line["share"]) <= most_share
         truth[line["object"]][rows[line["image"]]] = SHOWS if counts else UNCLEAR
     return PictureSet(
@@ -80,7 +80,7 @@ def coco(data: Path, most_share: float = 1) -> PictureSet:
 @cache
 def pascal(data: Path) -> PictureSet:
     """1,000 pictures with 20 kinds of object. A random 700 are for fitting."""
-    lines = _table(data / "pascal-multilabel.csv")
+    lines = read_table(data / "pascal-multilabel.csv")
     page = (data / "pascal-sentences/index.html").read_text(encoding="utf-8")
     captions = {
         name: [caption.strip() for caption in re.findall(r"<td>([^<]+)</td>", table)]
@@ -119,7 +119,8 @@ def groceries(data: Path) -> PictureSet:
     )
 
 
-def _table(path: Path) -> list[dict[str, str]]:
+def read_table(path: Path) -> list[dict[str, str]]:
+    """The rows of a CSV file."""
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
