@@ -115,9 +115,9 @@ class Words:
     ) -> Array:
         """From 0 to 1, the order among items that hold every word: by their titles and pictures.
 
-        A model that was learned from these very items cannot tell them apart, and only breaks ties.
-        Liked examples say more than titles do. Such a model would cancel their pull, by lifting
-        every holder alike, so it is then left out.
+        The learner was fitted to these very items, and lifts them all alike. So without a trusted
+        prior it only breaks ties between titles. Liked examples take the titles' place, and the
+        learner's correction is then left out, since it would cancel their pull.
         """
         is_informed = self.expected.trusts_prior or self.expected.pull is not None
         if relevance.pull is not self.expected.pull:
