@@ -56,9 +56,10 @@ goes through this range. Kinds of apple lie above it, and a dog and a sofa below
 CLUSTER_PULL = 15.0
 """Between rival labels, log odds for the cosine with each one's likely pictures. Suggestions for
 the groceries' training pictures improve up to here."""
-NONE_BELOW = 0.05
+NONE_BELOW = 0.1
 """A picture gets no suggested label if none is this likely. Among like products, the best guess
-is often right well below even odds."""
+is often right well below even odds. This gives the most right answers on the fitting pictures of
+Pascal and the groceries, when a tenth of their classes is not named."""
 WORTH_ASKING = 0.3
 """Review asks about a picture from this probability on, since a "no" costs only a key press."""
 
