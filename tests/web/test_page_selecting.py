@@ -94,6 +94,7 @@ def test_a_selection_follows_moved_files_and_names_the_missing(visit, album):
     button(message(page), "Rescan").click()
     expect(page.locator("#selected")).to_have_text("2 selected")
     expect(message(page)).to_contain_text("1 selected picture left the library: 001.png")
+    expect(page.locator("#progress")).to_be_hidden()  # Or "Rescan done" replaces the next message.
     assert sorted(exported(page)) == ["002.png", "moved.png"]
     page.get_by_label("Label for the selection").fill("keep")
     page.keyboard.press("Enter")
